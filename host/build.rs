@@ -1,0 +1,87 @@
+//! Builds the components in `tools/` for wasm32-wasip2 and writes the table that embeds them.
+
+use std::fmt::Write as _;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use anyhow::{Context, Result, bail, ensure};
+use sha2::{Digest, Sha256};
+
+const TARGET: &str = "wasm32-wasip2";
+
+fn main() -> Result<()> {
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    let project = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("..");
+    let tools = project.join("tools");
+    println!("cargo::rerun-if-changed={}", tools.display());
+    println!("cargo::rerun-if-changed={}", project.join("wit").display());
+
+    // OUT_DIR is TARGET/PROFILE/build/CRATE/out. Every profile shares one build of the guests.
+    let guests = out.ancestors().nth(4).context("OUT_DIR is too shallow")?.join("guests");
+    let components = components(&tools)?;
+    if !components.is_empty() {
+        install_target()?;
+        build(&tools, &guests)?;
+    }
+
+    let mut table = String::from("&[\n");
+    for name in components {
+        let wasm = fs::read(guests.join(TARGET).join(format!("release/toolcell_{name}.wasm")))?;
+        let copy = out.join(format!("{name}.wasm"));
+        fs::write(&copy, &wasm)?;
+        let digest = hex::encode(Sha256::digest(&wasm));
+        let manifest = tools.join(&name).join("manifest.json");
+        writeln!(
+            table,
+            "Embedded {{ name: {name:?}, digest: {digest:?}, \
+             wasm: include_bytes!({copy:?}), manifest: include_str!({manifest:?}) }},"
+        )?;
+    }
+    Ok(fs::write(out.join("embedded.rs"), table + "]")?)
+}
+
+/// The crates that are components: those with a `manifest.json`.
+fn components(tools: &Path) -> Result<Vec<String>> {
+    let mut names = Vec::new();
+    for entry in fs::read_dir(tools)? {
+        let entry = entry?;
+        if entry.path().join("manifest.json").exists() {
+            names.push(entry.file_name().to_string_lossy().into_owned());
+        }
+    }
+    names.sort();
+    Ok(names)
+}
+
+fn install_target() -> Result<()> {
+    let rustc = Command::new(env::var("RUSTC")?)
+        .args(["--print", "target-libdir", "--target", TARGET])
+        .output()?;
+    if Path::new(String::from_utf8(rustc.stdout)?.trim()).exists() {
+        return Ok(());
+    }
+    match Command::new("rustup").args(["target", "add", TARGET]).stdout(Stdio::null()).status() {
+        Ok(status) if status.success() => {
+            println!("cargo::warning=added the {TARGET} target with rustup");
+            Ok(())
+        }
+        _ => bail!("the {TARGET} target is missing; run: rustup target add {TARGET}"),
+    }
+}
+
+fn build(tools: &Path, guests: &Path) -> Result<()> {
+    let status = Command::new(env::var("CARGO")?)
+        .args(["build", "--release", "--locked", "--target", TARGET])
+        .current_dir(tools)
+        .env("CARGO_TARGET_DIR", guests)
+        .env("CARGO_BUILD_BUILD_DIR", guests)
+        // The outer build's flags and lints are meant for the host.
+        .env_remove("CARGO_ENCODED_RUSTFLAGS")
+        .env_remove("RUSTFLAGS")
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .stdout(Stdio::null())
+        .status()?;
+    ensure!(status.success(), "the components in {} did not build", tools.display());
+    Ok(())
+}

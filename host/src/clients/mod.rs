@@ -1,0 +1,1 @@
+//! Other programs' MCP servers: audit, fleet policy, install and launch.

@@ -1,0 +1,54 @@
+//! Keeps text from files, tools and clients from acting on a terminal or a prompt.
+
+use std::borrow::Cow;
+
+/// `text` as one line, with every control, invisible and bidirectional character spelt out.
+pub fn escape(text: &str) -> Cow<'_, str> {
+    escape_but(text, &[])
+}
+
+/// As [`escape`], for text whose line breaks and tabs are its layout.
+pub fn escape_block(text: &str) -> Cow<'_, str> {
+    escape_but(text, &['\n', '\t'])
+}
+
+fn escape_but<'a>(text: &'a str, kept: &[char]) -> Cow<'a, str> {
+    let escaped = |c: char| can_disguise(c) && !kept.contains(&c);
+    if !text.contains(escaped) {
+        return text.into();
+    }
+    let mut out = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if escaped(c) { out.extend(c.escape_default()) } else { out.push(c) }
+    }
+    out.into()
+}
+
+fn can_disguise(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{ad}' | '\u{61c}' | '\u{180e}' | '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}'
+            | '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e007f}')
+}
+
+/// `1 file`, `2 files`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The longest start of `text` with at most `limit` characters, ending at a line if it holds one.
+pub fn head(text: &str, limit: usize) -> &str {
+    if text.len() <= limit {
+        return text;
+    }
+    let Some((end, _)) = text.char_indices().nth(limit) else {
+        return text;
+    };
+    &text[..text[..end].rfind('\n').map_or(end, |line_end| line_end + 1)]
+}
+
+/// Says something to the person who runs toolcell. Standard output may carry MCP, so never there.
+pub fn warn(message: impl std::fmt::Display) {
+    use std::io::Write as _;
+    // With standard error closed there is nobody left to tell.
+    let _ = writeln!(std::io::stderr(), "toolcell: {}", escape(&message.to_string()));
+}

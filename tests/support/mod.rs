@@ -1,0 +1,7 @@
+//! A scratch machine, and a client that speaks raw MCP to the real binary.
+
+mod client;
+mod scratch;
+
+pub use client::{Answer, Client};
+pub use scratch::{Scratch, Tree, tree};
