@@ -1,0 +1,76 @@
+//! GNU's regular expressions, as a UTF-8 locale reads them, in the syntax of Rust's regex crates.
+//!
+//! `^`, `$` and `.` are left as they are, so the caller's flags decide what they make of a line
+//! break. Groups keep their numbers. Those crates prefer the first alternative where POSIX prefers
+//! the longest, which only matters to a caller that needs a match's extent: see
+//! [`Translation::ambiguous`].
+
+mod bracket;
+mod source;
+#[cfg(test)]
+mod tests;
+mod translator;
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Syntax {
+    /// `grep` and `sed`.
+    #[default]
+    Basic,
+    /// `grep -E`, `sed -E` and `awk`.
+    Extended,
+    /// `find -regex`: basic, but with bare `+` and `?`, and no intervals.
+    Emacs,
+    /// `grep -F`: no character is special.
+    Fixed,
+}
+
+/// Which escapes stand for characters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Escapes {
+    /// `\n` is the letter n.
+    #[default]
+    None,
+    /// `\n`, `\t`, `\r`, `\a`, `\f`, `\v`, `\cX`, `\xHH`, `\oNNN` and `\dNNN`, in brackets too.
+    Sed,
+    /// `\n` and its like, `\b`, `\xHH` and `\NNN`. A backslash quotes in brackets too, `\y` is a
+    /// word boundary, and there are no back-references.
+    Awk,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Dialect {
+    pub syntax: Syntax,
+    pub escapes: Escapes,
+    /// Added to each back-reference, for a caller that joins several patterns into one.
+    pub groups_before: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Translation {
+    /// For `regex::bytes`, or for `fancy_regex` in its `UnicodeBytes` mode.
+    pub pattern: String,
+    pub groups: usize,
+    /// Only `fancy_regex` can run the pattern.
+    pub back_references: bool,
+    /// It has alternatives, or a repeated group, so the first match at a place may not be the
+    /// longest. `fancy_regex`'s `leftmost_longest` finds that one.
+    pub ambiguous: bool,
+}
+
+/// What is wrong with a pattern, in the C library's words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Error(pub &'static str);
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+impl std::error::Error for Error {}
+
+pub fn translate(pattern: &[u8], dialect: Dialect) -> Result<Translation, Error> {
+    translator::Translator::new(pattern, dialect).run()
+}
