@@ -5,5 +5,10 @@
 
 pub mod cli;
 pub mod clients;
+pub mod identity;
+pub mod log;
+pub mod mcp;
+pub mod net;
 pub mod places;
+pub mod policy;
 pub mod text;

@@ -7,6 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
 
+/// No flag or variable moves it.
+pub const ADMINISTRATOR_POLICY: &str = if cfg!(windows) {
+    r"C:\Program Files\toolcell\policy.toml"
+} else {
+    "/etc/toolcell/policy.toml"
+};
+
 /// The user's folders, by the platform's conventions. No tool can see into the last three.
 #[derive(Debug, Clone)]
 pub struct Places {
@@ -32,6 +39,10 @@ impl Places {
             state: state.unwrap_or_else(|| base.cache_dir().join("toolcell-state")),
             cache: base.cache_dir().join("toolcell"),
         })
+    }
+
+    pub fn user_policy(&self) -> PathBuf {
+        self.config.join("policy.toml")
     }
 }
 

@@ -1,8 +1,12 @@
 //! The command line: one file per subcommand, and the one place that prints an error.
 
 mod audit;
+mod demo;
 mod install;
 mod launch;
+pub mod options;
+mod serve;
+mod token;
 
 use std::process::ExitCode;
 
@@ -20,6 +24,9 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Serve(serve::Args),
+    Demo(demo::Args),
+    Token(token::Args),
     Install(install::Args),
     Audit(audit::Args),
     Launch(launch::Args),
@@ -30,6 +37,9 @@ const TROUBLE: u8 = 2;
 
 pub fn main() -> ExitCode {
     let outcome = match Cli::parse().command {
+        Command::Serve(args) => serve::run(args),
+        Command::Demo(args) => demo::run(args),
+        Command::Token(args) => token::run(args),
         Command::Install(args) => install::run(args),
         Command::Audit(args) => audit::run(args),
         Command::Launch(args) => launch::run(args),

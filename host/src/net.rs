@@ -1,0 +1,18 @@
+//! TLS, and the start of every outgoing HTTP client.
+
+/// Call before building any TLS client or server.
+pub fn install_tls() {
+    #[expect(
+        deprecated,
+        reason = "the post-quantum provider is a large C build, which every user would have to make"
+    )]
+    let provider = rustls::crypto::ring::default_provider();
+    // An error only means that an earlier call has installed it.
+    let _ = provider.install_default();
+}
+
+/// Checks certificates against the platform's own roots.
+pub fn client_builder() -> reqwest::ClientBuilder {
+    install_tls();
+    reqwest::Client::builder().user_agent(concat!("toolcell/", env!("CARGO_PKG_VERSION")))
+}

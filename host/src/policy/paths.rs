@@ -1,0 +1,148 @@
+//! Which workspace paths are hidden or protected.
+
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use unicode_normalization::UnicodeNormalization;
+
+use super::{File, Layer, Rule};
+
+/// What usually holds a credential.
+#[rustfmt::skip]
+const HIDDEN: &[&str] = &[
+    ".env", ".env.*", "!.env*.example", "!.env*.sample", "!.env*.template", ".envrc",
+    "*.pem", "*.key", "*.p12", "*.pfx", "id_rsa*", "id_ecdsa*", "id_ed25519*",
+    ".ssh/", ".aws/", ".gnupg/", ".kube/", ".netrc", ".npmrc", ".pypirc", ".git-credentials",
+    "**/.git/config", "**/.git/objects/", "**/.git/modules/**/config", "**/.git/modules/**/objects/",
+    // MCP hosts' configurations.
+    ".mcp.json", ".claude.json", "claude_desktop_config.json", "managed-mcp.json", "mcp_config.json",
+    "mcp-config.json", "gemini-extension.json", "**/.cursor/mcp.json", "**/.vscode/mcp.json",
+    "**/code/user/mcp.json", "**/.codex/config.toml", "**/.gemini/settings.json",
+    "**/.zed/settings.json", "**/.config/zed/settings.json", "**/roaming/zed/settings.json",
+    "**/.kiro/settings/mcp.json",
+];
+
+/// What another program will run or trust.
+#[rustfmt::skip]
+const PROTECTED: &[&str] = &[
+    ".git", ".gitconfig", ".gitmodules", ".husky/", ".toolcell.toml",
+    ".claude/", ".codex/", ".cursor/", ".devin/", ".gemini/", ".kiro/", ".zed/", ".vscode/", ".idea/",
+    ".profile", ".bashrc", ".bash_profile", ".bash_login", ".bash_logout", ".bash_aliases",
+    ".zshrc", ".zshenv", ".zprofile", ".zlogin", ".zlogout", ".cshrc", ".tcshrc", ".kshrc",
+    "**/.config/fish/", "profile.ps1", "microsoft.powershell_profile.ps1",
+];
+
+// Built at the first call, so that start-up does not pay for them.
+static DEFAULT_HIDDEN: LazyLock<Gitignore> = LazyLock::new(|| built_in(HIDDEN));
+static DEFAULT_PROTECTED: LazyLock<Gitignore> = LazyLock::new(|| built_in(PROTECTED));
+
+fn built_in(patterns: &[&str]) -> Gitignore {
+    compile(patterns).expect("the built-in patterns are valid")
+}
+
+fn compile(patterns: &[impl AsRef<str>]) -> Result<Gitignore> {
+    if patterns.is_empty() {
+        return Ok(Gitignore::empty());
+    }
+    let mut builder = GitignoreBuilder::new(".");
+    builder.allow_unclosed_class(false);
+    for pattern in patterns {
+        let pattern = fold(pattern.as_ref());
+        // git would read `./secrets` as matching nothing, and `#x` as a comment.
+        let pattern = pattern
+            .strip_prefix("./")
+            .map_or_else(|| pattern.to_string(), |rest| format!("/{rest}"));
+        builder.add_line(
+            None,
+            &if pattern.starts_with('#') { format!("\\{pattern}") } else { pattern },
+        )?;
+    }
+    Ok(builder.build()?)
+}
+
+/// The one spelling of all the names that some file system takes for the same.
+pub fn fold(name: &str) -> Cow<'_, str> {
+    if name.is_ascii() {
+        let has_capital = name.bytes().any(|byte| byte.is_ascii_uppercase());
+        return if has_capital { name.to_ascii_lowercase().into() } else { name.into() };
+    }
+    // HFS+ passes over these. Going through upper case first turns `ſ` into `s`.
+    let skipped = |c: &char| matches!(c, '\u{200c}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{206a}'..='\u{206f}' | '\u{feff}');
+    let letters = name
+        .nfd()
+        .filter(|c| !skipped(c))
+        .flat_map(char::to_uppercase)
+        .flat_map(char::to_lowercase);
+    letters.nfc().collect::<String>().into()
+}
+
+/// Paths are relative to a root. `folder` is true for anything but a regular file.
+#[derive(Debug)]
+pub struct PathRules {
+    hide: Vec<(Layer, Gitignore)>,
+    protect: Vec<(Layer, Gitignore)>,
+    permit: Gitignore,
+}
+
+impl PathRules {
+    pub(super) fn new<'a>(
+        permit: &[String],
+        files: impl Iterator<Item = &'a File>,
+    ) -> Result<Self> {
+        let permit = compile(permit).context("paths.permit")?;
+        let mut rules = Self { hide: Vec::new(), protect: Vec::new(), permit };
+        for file in files {
+            for (lists, patterns) in
+                [(&mut rules.hide, &file.paths.hide), (&mut rules.protect, &file.paths.protect)]
+            {
+                if !patterns.is_empty() {
+                    lists.push((file.layer, compile(patterns).with_context(|| file.name.clone())?));
+                }
+            }
+        }
+        Ok(rules)
+    }
+
+    pub fn hidden(&self, path: &str, folder: bool) -> Option<Rule> {
+        self.first_hit("hide", &DEFAULT_HIDDEN, &self.hide, levels(&fold(path), folder))
+    }
+
+    /// As [`Self::hidden`], and quicker, for an entry of a folder that is known not to be hidden.
+    pub fn hides_entry(&self, path: &str, folder: bool) -> bool {
+        self.first_hit("hide", &DEFAULT_HIDDEN, &self.hide, levels(&fold(path), folder).take(1))
+            .is_some()
+    }
+
+    pub fn protected(&self, path: &str, folder: bool) -> Option<Rule> {
+        self.first_hit("protect", &DEFAULT_PROTECTED, &self.protect, levels(&fold(path), folder))
+    }
+
+    fn first_hit<'a>(
+        &self,
+        key: &str,
+        defaults: &Gitignore,
+        lists: &[(Layer, Gitignore)],
+        levels: impl Iterator<Item = (&'a str, bool)>,
+    ) -> Option<Rule> {
+        // Levels go from the path up, so `permit = [".vscode/"]` leaves `.vscode/mcp.json` hidden.
+        let mut permitted = false;
+        for (path, folder) in levels {
+            permitted = permitted || self.permit.matched(path, folder).is_ignore();
+            let defaults = (!permitted).then_some((Layer::Default, defaults));
+            for (layer, list) in lists.iter().map(|(layer, list)| (*layer, list)).chain(defaults) {
+                if let ignore::Match::Ignore(glob) = list.matched(path, folder) {
+                    return Some(Rule::new(layer, format!("{key} {}", glob.original())));
+                }
+            }
+        }
+        None
+    }
+}
+
+/// The path, then each folder above it.
+fn levels(path: &str, folder: bool) -> impl Iterator<Item = (&str, bool)> {
+    let above = path.rmatch_indices('/').map(|(at, _)| (&path[..at], true));
+    (!path.is_empty()).then_some((path, folder)).into_iter().chain(above)
+}
