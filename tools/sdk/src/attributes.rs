@@ -1,0 +1,38 @@
+//! What `std::fs` cannot say or do under WASI: modes, owners, link counts and creation times.
+
+use std::io;
+use std::path::Path;
+
+#[cfg(target_family = "wasm")]
+use crate::bindings::toolcell::tool::attributes as host;
+use crate::bindings::toolcell::tool::attributes::Problem;
+pub use crate::bindings::toolcell::tool::attributes::{Instant, Kind, Status};
+#[cfg(not(target_family = "wasm"))]
+use crate::native as host;
+
+/// Describes a path or, with `follow`, what a link there leads to.
+pub fn stat(path: impl AsRef<Path>, follow: bool) -> io::Result<Status> {
+    Ok(host::stat(&absolute(path.as_ref())?, follow)?)
+}
+
+/// Stages new permission bits, as in `0o755`. Follows links.
+pub fn set_mode(path: impl AsRef<Path>, mode: u32) -> io::Result<()> {
+    Ok(host::set_mode(&absolute(path.as_ref())?, mode)?)
+}
+
+fn absolute(path: &Path) -> io::Result<String> {
+    let path = std::path::absolute(path)?.into_os_string();
+    path.into_string().map_err(|_| io::ErrorKind::InvalidFilename.into())
+}
+
+impl From<Problem> for io::Error {
+    fn from(problem: Problem) -> Self {
+        match problem {
+            Problem::NotFound => io::ErrorKind::NotFound.into(),
+            Problem::NotAFolder => io::ErrorKind::NotADirectory.into(),
+            Problem::NotPermitted => io::ErrorKind::PermissionDenied.into(),
+            Problem::LinkLoop => Self::other("too many levels of symbolic links"),
+            Problem::Other => io::ErrorKind::Other.into(),
+        }
+    }
+}
