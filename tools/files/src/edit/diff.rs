@@ -1,0 +1,120 @@
+//! Writes the reply to an edit: a fenced unified diff, cut to the text limit.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
+use toolcell_sdk::Page;
+
+use super::document::Document;
+use crate::names;
+
+/// Unchanged lines shown on each side of a change.
+const CONTEXT: u32 = 4;
+
+/// Characters kept free for the fences, and for the path and remarks in the notes.
+const FRAME_ROOM: usize = 500;
+
+pub struct Report {
+    page: Page,
+    changed: bool,
+    /// The file, and the line of its new text, at which the diff was cut.
+    cut: Option<(String, u32)>,
+    remarks: Vec<String>,
+}
+
+impl Report {
+    pub fn new() -> Self {
+        let limit = toolcell_sdk::text_limit();
+        let page = Page::with_limit(limit - FRAME_ROOM.min(limit / 2));
+        Self { page, changed: false, cut: None, remarks: Vec::new() }
+    }
+
+    pub fn add(&mut self, path: &str, header: &str, document: &Document, old: &[u8], new: &[u8]) {
+        self.changed |= old != new;
+        if self.cut.is_some() {
+            return;
+        }
+        let written = self.put(1, &[header]).and_then(|()| match document.binary {
+            true if old == new => Ok(()),
+            true => self.put(1, &[&format!("Binary: {} bytes, now {}\n", old.len(), new.len())]),
+            false => self.compare(document, old, new),
+        });
+        self.cut = written.err().map(|line| (names::on_one_line(path).into_owned(), line));
+    }
+
+    /// Like the methods below, it fails with the line of the new text at which the page filled.
+    fn compare(&mut self, document: &Document, old: &[u8], new: &[u8]) -> Result<(), u32> {
+        let (old, new) = (document.text(old), document.text(new));
+        if matches!(old, Cow::Owned(_)) && !self.remarks.contains(&document.encoding.remark()) {
+            self.remarks.push(document.encoding.remark());
+        }
+        let input = InternedInput::new(&*old, &*new);
+        let mut diff = Diff::compute(Algorithm::Myers, &input);
+        diff.postprocess_no_heuristic(&input);
+        let changes: Vec<Hunk> = diff.hunks().collect();
+        changes
+            .chunk_by(|above, below| below.before.start - above.before.end <= 2 * CONTEXT)
+            .try_for_each(|near| self.hunk(&input, near))
+    }
+
+    fn hunk(&mut self, input: &InternedInput<&str>, changes: &[Hunk]) -> Result<(), u32> {
+        let (first, last) = (&changes[0], &changes[changes.len() - 1]);
+        let above = CONTEXT.min(first.before.start);
+        let below = CONTEXT.min(input.before.len() as u32 - last.before.end);
+        let old = first.before.start - above..last.before.end + below;
+        let new = first.after.start - above..last.after.end + below;
+        self.put(new.start + 1, &[&format!("@@ -{} +{} @@\n", position(&old), position(&new))])?;
+
+        let mut next = new.start;
+        let mut line = |sign, number, token| {
+            let text: &str = input.interner[token];
+            let end = if text.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+            self.put(number, &[sign, text, end])
+        };
+        let end = Hunk { before: old.end..old.end, after: new.end..new.end };
+        for change in changes.iter().chain([&end]) {
+            for index in next..change.after.start {
+                line(" ", index + 1, input.after[index as usize])?;
+            }
+            for index in change.before.clone() {
+                line("-", change.after.start + 1, input.before[index as usize])?;
+            }
+            for index in change.after.clone() {
+                line("+", index + 1, input.after[index as usize])?;
+            }
+            next = change.after.end;
+        }
+        Ok(())
+    }
+
+    fn put(&mut self, line: u32, pieces: &[&str]) -> Result<(), u32> {
+        if self.page.push(&pieces.concat()) { Ok(()) } else { Err(line) }
+    }
+
+    pub fn finish(self, dry_run: bool) -> String {
+        let diff = self.page.finish();
+        let longest_run = diff.split(|character| character != '`').map(str::len).max();
+        let fence = "`".repeat(longest_run.unwrap_or(0).max(2) + 1);
+        let mut notes = self.remarks;
+        notes.extend(self.cut.map(|(path, line)| match dry_run {
+            true => format!("Cut at line {line} of {path}. To see more, try fewer edits at once."),
+            false => format!(
+                "Cut at line {line} of {path}; every edit was made. For the rest, call \
+                 show_changes, or read_text_file with offset={line}."
+            ),
+        }));
+        if dry_run {
+            notes.push("Dry run: nothing was written.".into());
+        } else if !self.changed {
+            notes.push("The edits change nothing, so nothing was written.".into());
+        }
+        let notes = if notes.is_empty() { String::new() } else { format!("[{}]", notes.join(" ")) };
+        format!("{fence}diff\n{diff}{fence}\n\n{notes}")
+    }
+}
+
+/// `START,LENGTH`, where an empty range is named by the line before it.
+fn position(lines: &Range<u32>) -> String {
+    format!("{},{}", lines.start + u32::from(!lines.is_empty()), lines.len())
+}

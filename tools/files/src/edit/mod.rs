@@ -1,0 +1,111 @@
+//! The tools that replace text in files and leave every other byte alone.
+
+mod diff;
+mod document;
+mod find;
+mod indent;
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use toolcell_sdk::{Context, Result, bail, data, ensure, tool};
+
+use self::diff::Report;
+use self::document::Document;
+use crate::media::read_up_to;
+use crate::names;
+use crate::problem::{Wanted, explain};
+
+/// The largest file to edit, in MiB. An edit holds several copies of it in the cell's memory.
+const MAX_MIB: u64 = 64;
+
+#[data]
+pub struct Edit {
+    old_text: String,
+    new_text: String,
+    replace_all: Option<bool>,
+}
+
+#[data]
+pub struct FileEdits {
+    path: String,
+    edits: Vec<Edit>,
+}
+
+/// Replace text in a file and return the diff. Edits apply in order, all or none. Each oldText
+/// must occur exactly once, unless replaceAll. Line ends and encoding are kept.
+#[tool(access = write)]
+pub fn edit_file(
+    #[path] path: String,
+    edits: Vec<Edit>,
+    /// Only show the diff
+    dry_run: Option<bool>,
+) -> Result<String> {
+    let mut session = Session::new(dry_run);
+    let absolute = std::path::absolute(names::or_here(path.as_ref()))?;
+    let name = absolute.to_string_lossy();
+    let name = names::on_one_line(&name);
+    let header =
+        format!("Index: {name}\n{:=<67}\n--- {name}\toriginal\n+++ {name}\tmodified\n", "");
+    session.edit(&path, &edits, &header)?;
+    Ok(session.report.finish(session.dry_run))
+}
+
+/// Like edit_file, for several files at once: one diff, and all change or none. Use it to rename
+/// across files.
+#[tool(access = write)]
+pub fn edit_files(
+    #[path("*/path")] files: Vec<FileEdits>,
+    dry_run: Option<bool>,
+) -> Result<String> {
+    ensure!(!files.is_empty(), "files is empty. Name at least one file and its edits.");
+    let mut session = Session::new(dry_run);
+    for FileEdits { path, edits } in &files {
+        let name = names::on_one_line(path);
+        session.edit(path, edits, &format!("--- {name}\n+++ {name}\n"))?;
+    }
+    Ok(session.report.finish(session.dry_run))
+}
+
+struct Session {
+    dry_run: bool,
+    /// What a dry run would have written, for a file that is named again.
+    unwritten: BTreeMap<PathBuf, Vec<u8>>,
+    report: Report,
+}
+
+impl Session {
+    fn new(dry_run: Option<bool>) -> Self {
+        Self { dry_run: dry_run == Some(true), unwritten: BTreeMap::new(), report: Report::new() }
+    }
+
+    fn edit(&mut self, path: &str, edits: &[Edit], header: &str) -> Result<()> {
+        let file = names::as_on_disk(path.as_ref());
+        let key = std::path::absolute(names::or_here(&file))?;
+        let before = self.unwritten.remove(&key).map_or_else(|| load(&file), Ok)?;
+        let document = Document::of(&before);
+
+        let mut after = Cow::from(&before);
+        for (index, edit) in edits.iter().enumerate() {
+            let which = || format!("nothing was changed, because of edit {} of {path}", index + 1);
+            after = document.apply(&after, edit).with_context(which)?.into();
+        }
+        self.report.add(path, header, &document, &before, &after);
+
+        if self.dry_run {
+            self.unwritten.insert(key, after.into_owned());
+        } else if *after != *before {
+            fs::write(&file, after).map_err(explain(&file, Wanted::File))?;
+        }
+        Ok(())
+    }
+}
+
+fn load(file: &Path) -> Result<Vec<u8>> {
+    match read_up_to(file, MAX_MIB).map_err(explain(file, Wanted::File))? {
+        Some(bytes) => Ok(bytes),
+        None => bail!("{} is over {MAX_MIB} MiB. Edit it with sed in run_command.", file.display()),
+    }
+}
