@@ -1,0 +1,71 @@
+//! How tar names the members that it handles.
+
+use std::io::{self, Write};
+
+use tar::{EntryType, Header};
+use utility::Result;
+
+pub struct Listing {
+    out: Box<dyn Write>,
+    /// 0 for nothing, 1 for names, more for a line like `ls -l`'s.
+    verbosity: u8,
+    /// Owner and size share a column, which grows to fit the widest so far.
+    width: usize,
+}
+
+impl Listing {
+    pub fn new(verbosity: u8, stdout_is_taken: bool) -> Self {
+        let out: Box<dyn Write> =
+            if stdout_is_taken { Box::new(io::stderr()) } else { Box::new(utility::stdout()) };
+        Self { out, verbosity, width: 19 }
+    }
+
+    pub fn show(&mut self, header: &Header, name: &str, link: Option<&str>) -> Result {
+        let name = name
+            .replace('\\', r"\\")
+            .replace('\n', r"\n")
+            .replace('\t', r"\t")
+            .replace('\r', r"\r");
+        if self.verbosity < 2 {
+            return Ok(if self.verbosity == 1 {
+                writeln!(self.out, "{name}")?
+            });
+        }
+        let (kind, arrow) = match header.entry_type() {
+            EntryType::Directory => ('d', ""),
+            EntryType::Symlink => ('l', " -> "),
+            EntryType::Link => ('h', " link to "),
+            EntryType::Fifo => ('p', ""),
+            EntryType::Char => ('c', ""),
+            EntryType::Block => ('b', ""),
+            _ => ('-', ""),
+        };
+        let named = |name: Option<&[u8]>, id: io::Result<u64>| match name {
+            Some(name @ [_, ..]) => String::from_utf8_lossy(name).into_owned(),
+            _ => id.unwrap_or(0).to_string(),
+        };
+        let owner = [
+            named(header.username_bytes(), header.uid()),
+            named(header.groupname_bytes(), header.gid()),
+        ]
+        .join("/");
+        let (mode, size) = (permissions(header.mode()?), header.size()?.to_string());
+        self.width = self.width.max(owner.len() + 1 + size.len());
+        let time = utility::time::format(b"%F %R", header.mtime()? as f64)?;
+        let (width, link) = (self.width - owner.len(), link.unwrap_or_default());
+        Ok(writeln!(self.out, "{kind}{mode} {owner}{size:>width$} {time} {name}{arrow}{link}")?)
+    }
+
+    pub fn finish(mut self) -> Result {
+        Ok(self.out.flush()?)
+    }
+}
+
+fn permissions(mode: u32) -> String {
+    let letter = |(index, letter): (usize, char)| {
+        let special = index % 3 == 2 && mode & 0o4000 >> (index / 3) != 0;
+        let marks = if index == 8 { ['t', 'T'] } else { ['s', 'S'] };
+        (if special { marks } else { [letter, '-'] })[usize::from(mode & 0o400 >> index == 0)]
+    };
+    "rwxrwxrwx".char_indices().map(letter).collect()
+}

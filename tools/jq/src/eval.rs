@@ -1,0 +1,481 @@
+//! Runs filters. Each hands its outputs, one at a time, to the rest of the program.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use utility::Error;
+
+use crate::compile::Filter;
+use crate::inputs::Inputs;
+use crate::paths;
+use crate::value::{Map, Value};
+
+/// Why a filter stopped early.
+pub enum Signal {
+    /// What `try` catches.
+    Error(Value),
+    /// On its way to the label or the filter that has this address.
+    Break(*const ()),
+    Halt(u8),
+    Fatal(Error),
+}
+
+pub type Outcome<T = ()> = Result<T, Signal>;
+
+impl From<Error> for Signal {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Failed(message) => Self::Error(message.into()),
+            error => Self::Fatal(error),
+        }
+    }
+}
+
+pub use utility::bail as fail;
+
+/// The last key of a path and the path before it; `None` for the empty path.
+pub struct Path(Option<(Value, Rc<Path>)>);
+
+/// A value and, inside `path(f)`, where it came from.
+#[derive(Clone, Default)]
+pub struct Item {
+    pub value: Value,
+    path: Option<Rc<Path>>,
+}
+
+impl<T: Into<Value>> From<T> for Item {
+    fn from(value: T) -> Self {
+        Self { value: value.into(), path: None }
+    }
+}
+
+impl Item {
+    fn part(&self, key: impl FnOnce() -> Value, value: Value) -> Self {
+        Self { value, path: self.path.clone().map(|path| Rc::new(Path(Some((key(), path))))) }
+    }
+
+    fn get(&self, key: &Value) -> Outcome<Self> {
+        Ok(self.part(|| key.clone(), paths::get(&self.value, key)?))
+    }
+}
+
+pub enum Scope<'a> {
+    Root,
+    /// Also stands for a label, by its address.
+    Variable(&'a Value, &'a Scope<'a>),
+    /// An argument, with the scope of its caller.
+    Parameter(&'a Filter, &'a Scope<'a>, &'a Scope<'a>),
+}
+
+impl Scope<'_> {
+    fn outer(&self, distance: usize) -> &Self {
+        (0..distance).fold(self, |scope, _| match scope {
+            Self::Variable(_, outer) | Self::Parameter(.., outer) => outer,
+            Self::Root => scope,
+        })
+    }
+}
+
+/// The built-in filters that need more than their arguments' values.
+#[derive(Clone, Copy)]
+pub enum Primitive {
+    Empty,
+    Path,
+    GetPath,
+    Recurse,
+    Range,
+    Inputs,
+    InputFilename,
+}
+
+impl Primitive {
+    pub fn named(name: &str, arity: usize) -> Option<Self> {
+        Some(match (name, arity) {
+            ("empty", 0) => Self::Empty,
+            ("path", 1) => Self::Path,
+            ("getpath", 1) => Self::GetPath,
+            ("recurse", 1) => Self::Recurse,
+            ("_range", 0) => Self::Range,
+            ("inputs", 0) => Self::Inputs,
+            ("input_filename", 0) => Self::InputFilename,
+            _ => return None,
+        })
+    }
+}
+
+type Emit<'a> = &'a mut dyn FnMut(Item) -> Outcome;
+
+pub struct Machine {
+    pub functions: Vec<Filter>,
+    pub inputs: RefCell<Inputs>,
+}
+
+impl Machine {
+    /// Only dispatches. The work is in small functions, which keeps deep recursion's frames small.
+    pub fn run(&self, filter: &Filter, scope: &Scope, input: Item, emit: Emit) -> Outcome {
+        match filter {
+            Filter::Identity => emit(input),
+            Filter::Constant(value) => emit(value.clone().into()),
+            Filter::Variable(distance) | Filter::Parameter(distance) => {
+                match scope.outer(*distance) {
+                    Scope::Variable(value, _) => emit(Value::clone(value).into()),
+                    Scope::Parameter(filter, scope, _) => self.run(filter, scope, input, emit),
+                    Scope::Root => Ok(()),
+                }
+            }
+            Filter::Index(parts, optional) => {
+                self.each(&parts[1], scope, input, &mut |key, input| {
+                    self.run(&parts[0], scope, input, &mut |target| match target.get(&key) {
+                        Err(_) if *optional => Ok(()),
+                        part => emit(part?),
+                    })
+                })
+            }
+            Filter::Iterate(optional) => iterate(&input, *optional, emit),
+            Filter::Collect(items) => {
+                let items = self.collect(items, scope, input)?;
+                emit(items.into_iter().map(|item| item.value).collect::<Value>().into())
+            }
+            Filter::Object(entries) => self.object(entries, scope, &input, Map::default(), emit),
+            Filter::Pipe(parts) => self
+                .run(&parts[0], scope, input, &mut |item| self.run(&parts[1], scope, item, emit)),
+            Filter::Comma(parts) => {
+                self.run(&parts[0], scope, input.clone(), emit)?;
+                self.run(&parts[1], scope, input, emit)
+            }
+            Filter::Alternative(parts) => self.alternative(parts, scope, input, emit),
+            Filter::Math(operator, parts) => {
+                self.each(&parts[1], scope, input, &mut |right, input| {
+                    self.run(&parts[0], scope, input, &mut |left| {
+                        emit(left.value.calculate(*operator, right.clone())?.into())
+                    })
+                })
+            }
+            Filter::Compare(operator, parts) => {
+                self.each(&parts[1], scope, input, &mut |right, input| {
+                    self.run(&parts[0], scope, input, &mut |left| {
+                        emit(operator.run(&left.value, &right).into())
+                    })
+                })
+            }
+            Filter::Update(parts) => emit(self.update(parts, scope, input.value)?.into()),
+            Filter::Bind(parts) => self.each(&parts[0], scope, input, &mut |value, input| {
+                self.run(&parts[1], &Scope::Variable(&value, scope), input, emit)
+            }),
+            Filter::If(parts) => self.each(&parts[0], scope, input, &mut |condition, input| {
+                self.run(&parts[if condition.is_true() { 1 } else { 2 }], scope, input, emit)
+            }),
+            Filter::Try(parts) => match self.attempt(&parts[0], scope, input, emit)? {
+                Some(error) => self.run(&parts[1], scope, error.into(), emit),
+                None => Ok(()),
+            },
+            Filter::Fold(parts, extract) => {
+                self.fold(parts, extract.as_deref(), scope, input, emit)
+            }
+            Filter::Label(body) => {
+                let label = Scope::Variable(&Value::Null, scope);
+                match self.run(body, &label, input, emit) {
+                    Err(Signal::Break(target)) if target == address(&label) => Ok(()),
+                    outcome => outcome,
+                }
+            }
+            Filter::Break(distance) => Err(Signal::Break(address(scope.outer(*distance)))),
+            Filter::Call { function, scope: distance, arguments } => self.call(
+                &self.functions[*function],
+                arguments,
+                [scope, scope.outer(*distance)],
+                input,
+                emit,
+            ),
+            Filter::Pure(function, arguments) => {
+                self.apply(arguments, scope, input, &[], &mut |input, values| {
+                    emit(function(input, values)?.into())
+                })
+            }
+            Filter::Primitive(primitive, arguments) => {
+                self.primitive(*primitive, arguments, scope, input, emit)
+            }
+        }
+    }
+
+    /// Gives `then` each output of `filter`, and the input. If there can be only one output, the
+    /// input is no longer shared by then, so `reduce … (…; . + [$x])` grows one array in place.
+    fn each(
+        &self,
+        filter: &Filter,
+        scope: &Scope,
+        input: Item,
+        then: &mut dyn FnMut(Value, Item) -> Outcome,
+    ) -> Outcome {
+        let copy = input.value.clone().into();
+        if !filter.is_single() {
+            return self.run(filter, scope, copy, &mut |item| then(item.value, input.clone()));
+        }
+        let mut only = None;
+        self.run(filter, scope, copy, &mut |item| {
+            only = Some(item.value);
+            Ok(())
+        })?;
+        only.map_or(Ok(()), |value| then(value, input))
+    }
+
+    fn collect(&self, filter: &Filter, scope: &Scope, input: Item) -> Outcome<Vec<Item>> {
+        let mut items = Vec::new();
+        self.run(filter, scope, input, &mut |item| {
+            items.push(item);
+            Ok(())
+        })?;
+        Ok(items)
+    }
+
+    /// Gives the filter's own error, if it has one. An error further down the pipe is not its own.
+    fn attempt(
+        &self,
+        filter: &Filter,
+        scope: &Scope,
+        input: Item,
+        emit: Emit,
+    ) -> Outcome<Option<Value>> {
+        let mut downstream = false;
+        match self
+            .run(filter, scope, input, &mut |item| emit(item).inspect_err(|_| downstream = true))
+        {
+            Err(Signal::Error(error)) if !downstream => Ok(Some(error)),
+            outcome => outcome.map(|()| None),
+        }
+    }
+
+    fn alternative(
+        &self,
+        [first, second]: &[Filter; 2],
+        scope: &Scope,
+        input: Item,
+        emit: Emit,
+    ) -> Outcome {
+        let mut found = false;
+        self.run(first, scope, input.clone(), &mut |item| {
+            found |= item.value.is_true();
+            if item.value.is_true() { emit(item) } else { Ok(()) }
+        })?;
+        if found { Ok(()) } else { self.run(second, scope, input, emit) }
+    }
+
+    fn object(
+        &self,
+        entries: &[[Filter; 2]],
+        scope: &Scope,
+        input: &Item,
+        map: Map,
+        emit: Emit,
+    ) -> Outcome {
+        let [[key, value], rest @ ..] = entries else {
+            return emit(Value::Object(Rc::new(map)).into());
+        };
+        self.each(key, scope, Item::from(input.value.clone()), &mut |key, copy| {
+            let Value::String(key) = key else { fail!("Object keys must be strings") };
+            self.run(value, scope, copy, &mut |item| {
+                let mut map = map.clone();
+                map.insert(key.clone(), item.value);
+                self.object(rest, scope, input, map, emit)
+            })
+        })
+    }
+
+    fn paths(
+        &self,
+        filter: &Filter,
+        scope: &Scope,
+        value: Value,
+        then: &mut dyn FnMut(Vec<Value>) -> Outcome,
+    ) -> Outcome {
+        self.run(filter, scope, Item { value, path: Some(Rc::new(Path(None))) }, &mut |item| {
+            let Some(path) = &item.path else {
+                fail!("Invalid path expression with result {}", item.value.to_json())
+            };
+            let steps = std::iter::successors(path.0.as_ref(), |(_, before)| before.0.as_ref());
+            let mut keys: Vec<_> = steps.map(|(key, _)| key.clone()).collect();
+            keys.reverse();
+            then(keys)
+        })
+    }
+
+    /// Each part becomes the first output of `change`, or is deleted if there is none.
+    fn update(
+        &self,
+        [parts, change]: &[Filter; 2],
+        scope: &Scope,
+        mut value: Value,
+    ) -> Outcome<Value> {
+        let (mut found, mut doomed) = (Vec::new(), Vec::new());
+        self.paths(parts, scope, value.clone(), &mut |path| {
+            found.push(path);
+            Ok(())
+        })?;
+        for path in &found {
+            paths::update(&mut value, path, &mut |part| {
+                let (old, here) = (std::mem::take(part), address(part));
+                match self.run(change, scope, old.into(), &mut |new| {
+                    *part = new.value;
+                    Err(Signal::Break(here))
+                }) {
+                    Ok(()) => doomed.push(&path[..]),
+                    Err(Signal::Break(target)) if target == here => {}
+                    Err(signal) => return Err(signal),
+                }
+                Ok(())
+            })?;
+        }
+        if !doomed.is_empty() {
+            paths::delete(&mut value, doomed)?;
+        }
+        Ok(value)
+    }
+
+    fn fold(
+        &self,
+        [source, start, update]: &[Filter; 3],
+        extract: Option<&Filter>,
+        scope: &Scope,
+        input: Item,
+        emit: Emit,
+    ) -> Outcome {
+        self.run(start, scope, input.clone(), &mut |mut state| {
+            self.run(source, scope, input.value.clone().into(), &mut |item| {
+                let scope = Scope::Variable(&item.value, scope);
+                self.run(update, &scope, std::mem::take(&mut state), &mut |next| {
+                    state = next;
+                    extract.map_or(Ok(()), |extract| self.run(extract, &scope, state.clone(), emit))
+                })
+            })?;
+            if extract.is_none() { emit(state) } else { Ok(()) }
+        })
+    }
+
+    fn call(
+        &self,
+        body: &Filter,
+        arguments: &[Filter],
+        [caller, inner]: [&Scope; 2],
+        input: Item,
+        emit: Emit,
+    ) -> Outcome {
+        match arguments {
+            [] => self.run(body, inner, input, emit),
+            [first, rest @ ..] => self.call(
+                body,
+                rest,
+                [caller, &Scope::Parameter(first, caller, inner)],
+                input,
+                emit,
+            ),
+        }
+    }
+
+    /// Gives `then` each combination of the arguments' values.
+    fn apply(
+        &self,
+        arguments: &[Filter],
+        scope: &Scope,
+        input: Item,
+        later: &[Value],
+        then: &mut dyn FnMut(Value, &[Value]) -> Outcome,
+    ) -> Outcome {
+        let [earlier @ .., last] = arguments else { return then(input.value, later) };
+        self.each(last, scope, input, &mut |value, input| {
+            self.apply(earlier, scope, input, &[&[value], later].concat(), then)
+        })
+    }
+
+    #[inline(never)]
+    fn primitive(
+        &self,
+        primitive: Primitive,
+        arguments: &[Filter],
+        scope: &Scope,
+        input: Item,
+        emit: Emit,
+    ) -> Outcome {
+        match primitive {
+            Primitive::Empty => {}
+            Primitive::Path => {
+                self.paths(&arguments[0], scope, input.value, &mut |path| emit(path.into()))?
+            }
+            Primitive::GetPath => self.each(&arguments[0], scope, input, &mut |path, input| {
+                emit(path.array()?.iter().try_fold(input, |item, key| item.get(key))?)
+            })?,
+            // A loop, since `until` and `while` go round through it without bound.
+            Primitive::Recurse => {
+                let mut pending = vec![input];
+                while let Some(item) = pending.pop() {
+                    emit(item.clone())?;
+                    pending.extend(self.collect(&arguments[0], scope, item)?.into_iter().rev());
+                }
+            }
+            Primitive::Range => {
+                let [Value::Number(from, _), Value::Number(to, _), Value::Number(by, _)] =
+                    input.value.array()?
+                else {
+                    fail!("Range bounds must be numeric")
+                };
+                let numbers = std::iter::successors(Some(*from), |number| Some(number + by));
+                numbers
+                    .take_while(|number| (to - number) * by > 0.0)
+                    .try_for_each(|number| emit(number.into()))?;
+            }
+            Primitive::Inputs => {
+                while let Some(value) = self.next_input()? {
+                    emit(value.into())?;
+                }
+            }
+            Primitive::InputFilename => {
+                let name = self.inputs.borrow().name.clone();
+                emit(name.map_or(Value::Null, Value::from).into())?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn next_input(&self) -> utility::Result<Option<Value>> {
+        self.inputs.borrow_mut().next()
+    }
+}
+
+fn address<T>(thing: &T) -> *const () {
+    std::ptr::from_ref(thing).cast()
+}
+
+fn iterate(input: &Item, optional: bool, emit: Emit) -> Outcome {
+    match &input.value {
+        Value::Array(items) => (0_usize..)
+            .zip(items.iter())
+            .try_for_each(|(at, item)| emit(input.part(|| at.into(), item.clone()))),
+        Value::Object(map) => map.iter().try_for_each(|(key, value)| {
+            emit(input.part(|| Value::String(key.clone()), value.clone()))
+        }),
+        _ if optional => Ok(()),
+        value => fail!("Cannot iterate over {}", value.described()),
+    }
+}
+
+impl Filter {
+    /// Whether it plainly has at most one output.
+    fn is_single(&self) -> bool {
+        let all = |filters: &[Self]| filters.iter().all(Self::is_single);
+        match self {
+            Self::Identity
+            | Self::Constant(_)
+            | Self::Variable(_)
+            | Self::Collect(_)
+            | Self::Update(_) => true,
+            Self::Index(parts, _)
+            | Self::Pipe(parts)
+            | Self::Alternative(parts)
+            | Self::Bind(parts) => all(&**parts),
+            Self::Math(_, parts) | Self::Compare(_, parts) => all(&**parts),
+            Self::If(parts) => all(&**parts),
+            Self::Object(entries) => all(entries.as_flattened()),
+            Self::Pure(_, arguments) => all(arguments),
+            _ => false,
+        }
+    }
+}

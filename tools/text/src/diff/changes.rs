@@ -1,0 +1,74 @@
+//! Finds the lines that differ between two texts.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use imara_diff::{Algorithm, Diff, InternedInput};
+use utility::Result;
+
+use super::{Blanks, Settings};
+
+pub struct Change {
+    /// The lines taken from the old text, and those put in from the new.
+    pub spans: [Range<usize>; 2],
+    /// All of its lines are of a kind that `-B` or `-I` names.
+    pub ignorable: bool,
+}
+
+pub struct Comparison<'a> {
+    pub lines: [Vec<&'a [u8]>; 2],
+    pub changes: Vec<Change>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn new(settings: &Settings, texts: &'a [Vec<u8>; 2]) -> Result<Self> {
+        let lines = texts.each_ref().map(|text| crate::lines(text).collect::<Vec<_>>());
+        let mut input = InternedInput::default();
+        input.update_before(lines[0].iter().map(|line| essence(settings, line)));
+        input.update_after(lines[1].iter().map(|line| essence(settings, line)));
+        let mut diff = Diff::compute(Algorithm::Myers, &input);
+        diff.postprocess_no_heuristic(&input);
+        let mut changes = Vec::new();
+        for hunk in diff.hunks() {
+            let spans =
+                [hunk.before, hunk.after].map(|span| span.start as usize..span.end as usize);
+            let mut ignorable = true;
+            for line in lines[0][spans[0].clone()].iter().chain(&lines[1][spans[1].clone()]) {
+                ignorable = ignorable && is_ignorable(settings, line)?;
+            }
+            changes.push(Change { spans, ignorable });
+        }
+        Ok(Self { lines, changes })
+    }
+}
+
+fn is_space(byte: &u8) -> bool {
+    matches!(byte, b' ' | b'\t'..=b'\r')
+}
+
+/// What counts of a line.
+fn essence<'a>(settings: &Settings, line: &'a [u8]) -> Cow<'a, [u8]> {
+    let trimmed = || &line[..line.iter().rposition(|byte| !is_space(byte)).map_or(0, |at| at + 1)];
+    let mut essence = match settings.blanks {
+        Blanks::Count => Cow::Borrowed(line),
+        Blanks::Trailing => Cow::Borrowed(trimmed()),
+        Blanks::Amount => {
+            let runs = trimmed().chunk_by(|a, b| is_space(a) && is_space(b));
+            runs.map(|run| if is_space(&run[0]) { b' ' } else { run[0] }).collect()
+        }
+        Blanks::All => line.iter().copied().filter(|byte| !is_space(byte)).collect(),
+    };
+    if settings.ignore_case {
+        essence.to_mut().make_ascii_lowercase();
+    }
+    essence
+}
+
+fn is_ignorable(settings: &Settings, line: &[u8]) -> Result<bool> {
+    let mut ignorable =
+        settings.ignore_blank_lines && matches!(*essence(settings, line), [] | [b'\n']);
+    for regex in &settings.ignored_lines {
+        ignorable = ignorable || regex.is_match(crate::without_newline(line))?;
+    }
+    Ok(ignorable)
+}
