@@ -6,9 +6,9 @@ use std::rc::Rc;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 use jaq_core::ops::Math;
-use utility::Context;
+use utility::{Context, bail};
 
-use crate::eval::{Outcome, Signal, fail};
+use crate::signal::{Outcome, Signal};
 use crate::value::Value::{self, Array, Null, Number, Object};
 use crate::{dates, paths, read, regex};
 
@@ -49,7 +49,7 @@ pub fn pure(name: &str, arity: usize) -> Option<Pure> {
         ("has", 1) => |input, args| has(&input, &args[0]),
         ("contains", 1) => |input, args| match input.kind() == args[0].kind() {
             true => Ok(contains(&input, &args[0]).into()),
-            false => fail!(
+            false => bail!(
                 "{} and {} cannot have their containment checked",
                 input.described(),
                 args[0].described()
@@ -90,7 +90,7 @@ pub fn pure(name: &str, arity: usize) -> Option<Pure> {
             Value::String(text) if let Some(number) = Value::parse_number(text.trim_ascii()) => {
                 Ok(number)
             }
-            _ => fail!("{} cannot be parsed as a number", input.described()),
+            _ => bail!("{} cannot be parsed as a number", input.described()),
         },
         ("explode", 0) => {
             |input, _| Ok(input.string()?.chars().map(|char| Value::from(char as usize)).collect())
@@ -133,7 +133,7 @@ pub fn pure(name: &str, arity: usize) -> Option<Pure> {
             .decode(input.to_text().split('=').next().unwrap_or(""))
         {
             Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned().into()),
-            Err(_) => fail!("{} is not valid base64 data", input.described()),
+            Err(_) => bail!("{} is not valid base64 data", input.described()),
         },
         ("now", 0) => |_, _| Ok(jiff::Timestamp::now().as_duration().as_secs_f64().into()),
         ("gmtime", 0) => |input, _| dates::broken_down(input.number()?),
@@ -148,7 +148,7 @@ pub fn pure(name: &str, arity: usize) -> Option<Pure> {
         },
         ("_negate", 0) => |input, _| match input {
             Number(number, _) => Ok((-number).into()),
-            _ => fail!("{} cannot be negated", input.described()),
+            _ => bail!("{} cannot be negated", input.described()),
         },
         ("isnan", 0) => |input, _| Ok(input.number()?.is_nan().into()),
         ("pow", 2) => |_, args| Ok(args[0].number()?.powf(args[1].number()?).into()),
@@ -165,7 +165,7 @@ pub fn pure(name: &str, arity: usize) -> Option<Pure> {
 fn length(input: &Value) -> Outcome<Value> {
     Ok(match input {
         Null => 0.0.into(),
-        Value::Bool(_) => fail!("{} has no length", input.described()),
+        Value::Bool(_) => bail!("{} has no length", input.described()),
         Number(number, _) => number.abs().into(),
         Value::String(text) => text.chars().count().into(),
         Array(items) => items.len().into(),
@@ -177,7 +177,7 @@ fn keys(input: &Value) -> Outcome<Value> {
     match input {
         Object(map) => Ok(map.keys().cloned().map(Value::String).collect()),
         Array(items) => Ok((0..items.len()).map(Value::from).collect()),
-        _ => fail!("{} has no keys", input.described()),
+        _ => bail!("{} has no keys", input.described()),
     }
 }
 
@@ -186,7 +186,7 @@ fn has(input: &Value, key: &Value) -> Outcome<Value> {
         (Object(map), Value::String(key)) => map.contains_key(key),
         (Array(items), Number(index, _)) => (0.0..items.len() as f64).contains(index),
         (Null, _) => false,
-        _ => fail!("Cannot check whether {} has a {} key", input.kind(), key.kind()),
+        _ => bail!("Cannot check whether {} has a {} key", input.kind(), key.kind()),
     }))
 }
 
@@ -206,7 +206,7 @@ fn contains(whole: &Value, part: &Value) -> bool {
 /// An array of scalars on one line. Only the shell's words spell out a null.
 fn row(input: &Value, separator: &str, quote: fn(&str) -> String) -> Outcome<Value> {
     let cells = input.array()?.iter().map(|cell| match cell {
-        Array(_) | Object(_) => fail!("{} is not valid in a row", cell.described()),
+        Array(_) | Object(_) => bail!("{} is not valid in a row", cell.described()),
         Value::String(text) => Ok(quote(text)),
         Null if separator != " " => Ok(String::new()),
         _ => Ok(cell.to_json()),

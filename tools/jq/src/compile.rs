@@ -5,12 +5,12 @@
 
 use jaq_core::load::lex::{Lexer, StrPart};
 use jaq_core::load::parse::{BinaryOp, Def, Parser, Pattern, Term};
-use jaq_core::ops::{Cmp, Math};
+use jaq_core::ops::Math;
 use jaq_core::path::{Opt, Part};
 use utility::{Error, Result, bail, unsupported};
 
-use crate::builtins::{self, Pure};
-use crate::eval::Primitive;
+use crate::builtins;
+use crate::filter::{Filter, Primitive};
 use crate::value::Value;
 
 /// One definition a line, so that only those that a program calls are parsed.
@@ -19,41 +19,6 @@ const PRELUDE: &str = include_str!("prelude.jq");
 /// What jq has and we lack, apart from rarer mathematics.
 const MISSING: &str = "$__loc__ @base32 @base32d builtins input_line_number \
     modulemeta truncate_stream bsearch JOIN gamma lgamma tgamma frexp ldexp significand logb";
-
-/// A number in a variable, a parameter or a label counts scopes outwards.
-pub enum Filter {
-    Identity,
-    Constant(Value),
-    Variable(usize),
-    Parameter(usize),
-    /// The target and the key; the flag is `?`.
-    Index(Box<[Filter; 2]>, bool),
-    Iterate(bool),
-    Collect(Box<Filter>),
-    Object(Vec<[Filter; 2]>),
-    Pipe(Box<[Filter; 2]>),
-    Comma(Box<[Filter; 2]>),
-    Alternative(Box<[Filter; 2]>),
-    Math(Math, Box<[Filter; 2]>),
-    Compare(Cmp, Box<[Filter; 2]>),
-    /// `paths |= f`.
-    Update(Box<[Filter; 2]>),
-    /// `source as $x | body`.
-    Bind(Box<[Filter; 2]>),
-    If(Box<[Filter; 3]>),
-    Try(Box<[Filter; 2]>),
-    /// The source, the start and the update; `foreach` has an extraction too.
-    Fold(Box<[Filter; 3]>, Option<Box<Filter>>),
-    Label(Box<Filter>),
-    Break(usize),
-    Call {
-        function: usize,
-        scope: usize,
-        arguments: Vec<Filter>,
-    },
-    Pure(Pure, Vec<Filter>),
-    Primitive(Primitive, Vec<Filter>),
-}
 
 type Syntax<'s> = Term<&'s str>;
 

@@ -1,13 +1,14 @@
 //! Dates, as seconds since 1970 or as the fields of C's `struct tm`.
 
 use jiff::{Timestamp, fmt::strtime, tz::Offset};
+use utility::{bail, unsupported};
 
-use crate::eval::{Outcome, fail};
+use crate::signal::Outcome;
 use crate::value::Value;
 
 pub fn broken_down(seconds: f64) -> Outcome<Value> {
     let Ok(time) = Timestamp::from_second(seconds.floor() as i64) else {
-        fail!("time out of range")
+        bail!("time out of range")
     };
     let time = Offset::UTC.to_datetime(time);
     let fields: [f64; 8] = [
@@ -27,7 +28,7 @@ pub fn seconds(fields: &Value) -> Outcome<f64> {
     let fields = fields.array()?.iter().map(Value::number).collect::<Outcome<Vec<_>>>()?;
     match fields.first_chunk().and_then(|fields| utility::time::seconds(*fields)) {
         Some(seconds) => Ok(seconds),
-        None => fail!("mktime requires array of 6 numbers"),
+        None => bail!("mktime requires array of 6 numbers"),
     }
 }
 
@@ -39,11 +40,11 @@ pub fn format(time: &Value, format: &str) -> Outcome<Value> {
 /// As C's `strptime`, it reads an offset and does not apply it.
 pub fn parse(text: &str, format: &str) -> Outcome<Value> {
     let Ok(parsed) = strtime::parse(format, text) else {
-        fail!("date \"{text}\" does not match format \"{format}\"")
+        bail!("date \"{text}\" does not match format \"{format}\"")
     };
     let time = parsed.to_datetime().and_then(|time| Offset::UTC.to_timestamp(time));
     let Ok(time) = time.or_else(|_| parsed.to_timestamp()) else {
-        utility::unsupported!("strptime without a whole date")
+        unsupported!("strptime without a whole date")
     };
     broken_down(time.as_second() as f64)
 }

@@ -3,61 +3,14 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use utility::Error;
+use utility::bail;
 
-use crate::compile::Filter;
+use crate::filter::{Filter, Primitive};
 use crate::inputs::Inputs;
+use crate::item::Item;
 use crate::paths;
+use crate::signal::{Outcome, Signal};
 use crate::value::{Map, Value};
-
-/// Why a filter stopped early.
-pub enum Signal {
-    /// What `try` catches.
-    Error(Value),
-    /// On its way to the label or the filter that has this address.
-    Break(*const ()),
-    Halt(u8),
-    Fatal(Error),
-}
-
-pub type Outcome<T = ()> = Result<T, Signal>;
-
-impl From<Error> for Signal {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::Failed(message) => Self::Error(message.into()),
-            error => Self::Fatal(error),
-        }
-    }
-}
-
-pub use utility::bail as fail;
-
-/// The last key of a path and the path before it; `None` for the empty path.
-pub struct Path(Option<(Value, Rc<Path>)>);
-
-/// A value and, inside `path(f)`, where it came from.
-#[derive(Clone, Default)]
-pub struct Item {
-    pub value: Value,
-    path: Option<Rc<Path>>,
-}
-
-impl<T: Into<Value>> From<T> for Item {
-    fn from(value: T) -> Self {
-        Self { value: value.into(), path: None }
-    }
-}
-
-impl Item {
-    fn part(&self, key: impl FnOnce() -> Value, value: Value) -> Self {
-        Self { value, path: self.path.clone().map(|path| Rc::new(Path(Some((key(), path))))) }
-    }
-
-    fn get(&self, key: &Value) -> Outcome<Self> {
-        Ok(self.part(|| key.clone(), paths::get(&self.value, key)?))
-    }
-}
 
 pub enum Scope<'a> {
     Root,
@@ -72,33 +25,6 @@ impl Scope<'_> {
         (0..distance).fold(self, |scope, _| match scope {
             Self::Variable(_, outer) | Self::Parameter(.., outer) => outer,
             Self::Root => scope,
-        })
-    }
-}
-
-/// The built-in filters that need more than their arguments' values.
-#[derive(Clone, Copy)]
-pub enum Primitive {
-    Empty,
-    Path,
-    GetPath,
-    Recurse,
-    Range,
-    Inputs,
-    InputFilename,
-}
-
-impl Primitive {
-    pub fn named(name: &str, arity: usize) -> Option<Self> {
-        Some(match (name, arity) {
-            ("empty", 0) => Self::Empty,
-            ("path", 1) => Self::Path,
-            ("getpath", 1) => Self::GetPath,
-            ("recurse", 1) => Self::Recurse,
-            ("_range", 0) => Self::Range,
-            ("inputs", 0) => Self::Inputs,
-            ("input_filename", 0) => Self::InputFilename,
-            _ => return None,
         })
     }
 }
@@ -272,30 +198,12 @@ impl Machine {
             return emit(Value::Object(Rc::new(map)).into());
         };
         self.each(key, scope, Item::from(input.value.clone()), &mut |key, copy| {
-            let Value::String(key) = key else { fail!("Object keys must be strings") };
+            let Value::String(key) = key else { bail!("Object keys must be strings") };
             self.run(value, scope, copy, &mut |item| {
                 let mut map = map.clone();
                 map.insert(key.clone(), item.value);
                 self.object(rest, scope, input, map, emit)
             })
-        })
-    }
-
-    fn paths(
-        &self,
-        filter: &Filter,
-        scope: &Scope,
-        value: Value,
-        then: &mut dyn FnMut(Vec<Value>) -> Outcome,
-    ) -> Outcome {
-        self.run(filter, scope, Item { value, path: Some(Rc::new(Path(None))) }, &mut |item| {
-            let Some(path) = &item.path else {
-                fail!("Invalid path expression with result {}", item.value.to_json())
-            };
-            let steps = std::iter::successors(path.0.as_ref(), |(_, before)| before.0.as_ref());
-            let mut keys: Vec<_> = steps.map(|(key, _)| key.clone()).collect();
-            keys.reverse();
-            then(keys)
         })
     }
 
@@ -306,11 +214,9 @@ impl Machine {
         scope: &Scope,
         mut value: Value,
     ) -> Outcome<Value> {
-        let (mut found, mut doomed) = (Vec::new(), Vec::new());
-        self.paths(parts, scope, value.clone(), &mut |path| {
-            found.push(path);
-            Ok(())
-        })?;
+        let found = self.collect(parts, scope, Item::root(value.clone()))?;
+        let found = found.into_iter().map(|item| item.path()).collect::<Outcome<Vec<_>>>()?;
+        let mut doomed = Vec::new();
         for path in &found {
             paths::update(&mut value, path, &mut |part| {
                 let (old, here) = (std::mem::take(part), address(part));
@@ -398,7 +304,9 @@ impl Machine {
         match primitive {
             Primitive::Empty => {}
             Primitive::Path => {
-                self.paths(&arguments[0], scope, input.value, &mut |path| emit(path.into()))?
+                self.run(&arguments[0], scope, Item::root(input.value), &mut |item| {
+                    emit(item.path()?.into())
+                })?
             }
             Primitive::GetPath => self.each(&arguments[0], scope, input, &mut |path, input| {
                 emit(path.array()?.iter().try_fold(input, |item, key| item.get(key))?)
@@ -415,7 +323,7 @@ impl Machine {
                 let [Value::Number(from, _), Value::Number(to, _), Value::Number(by, _)] =
                     input.value.array()?
                 else {
-                    fail!("Range bounds must be numeric")
+                    bail!("Range bounds must be numeric")
                 };
                 let numbers = std::iter::successors(Some(*from), |number| Some(number + by));
                 numbers
@@ -453,29 +361,6 @@ fn iterate(input: &Item, optional: bool, emit: Emit) -> Outcome {
             emit(input.part(|| Value::String(key.clone()), value.clone()))
         }),
         _ if optional => Ok(()),
-        value => fail!("Cannot iterate over {}", value.described()),
-    }
-}
-
-impl Filter {
-    /// Whether it plainly has at most one output.
-    fn is_single(&self) -> bool {
-        let all = |filters: &[Self]| filters.iter().all(Self::is_single);
-        match self {
-            Self::Identity
-            | Self::Constant(_)
-            | Self::Variable(_)
-            | Self::Collect(_)
-            | Self::Update(_) => true,
-            Self::Index(parts, _)
-            | Self::Pipe(parts)
-            | Self::Alternative(parts)
-            | Self::Bind(parts) => all(&**parts),
-            Self::Math(_, parts) | Self::Compare(_, parts) => all(&**parts),
-            Self::If(parts) => all(&**parts),
-            Self::Object(entries) => all(entries.as_flattened()),
-            Self::Pure(_, arguments) => all(arguments),
-            _ => false,
-        }
+        value => bail!("Cannot iterate over {}", value.described()),
     }
 }

@@ -4,10 +4,13 @@ mod builtins;
 mod compile;
 mod dates;
 mod eval;
+mod filter;
 mod inputs;
+mod item;
 mod paths;
 mod read;
 mod regex;
+mod signal;
 mod value;
 mod write;
 
@@ -17,9 +20,11 @@ use std::rc::Rc;
 
 use utility::{Context, Error, Options, Result, bail, unsupported};
 
-use compile::Filter;
-use eval::{Item, Machine, Scope, Signal};
+use eval::{Machine, Scope};
+use filter::Filter;
 use inputs::Inputs;
+use item::Item;
+use signal::Signal;
 use value::Value;
 use write::Style;
 

@@ -3,7 +3,9 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::eval::{Outcome, fail};
+use utility::bail;
+
+use crate::signal::Outcome;
 use crate::value::Value::{self, Array, Null, Number, Object};
 
 /// jq's own bound, which keeps `.[1e9] = 1` from filling memory.
@@ -19,7 +21,7 @@ fn span(slice: &Value, length: usize) -> Outcome<Range<usize>> {
     let bound = |name: &str, default, round: fn(f64) -> f64| match get(slice, &name.into())? {
         Null => Outcome::Ok(default),
         Number(index, _) => Ok(position(round(index), length).unwrap_or(0).min(length)),
-        _ => fail!("Start and end indices of an array slice must be numbers"),
+        _ => bail!("Start and end indices of an array slice must be numbers"),
     };
     let start = bound("start", 0, f64::floor)?;
     Ok(start..bound("end", length, f64::ceil)?.max(start))
@@ -27,8 +29,8 @@ fn span(slice: &Value, length: usize) -> Outcome<Range<usize>> {
 
 fn cannot_index<T>(target: &Value, key: &Value) -> Outcome<T> {
     match key {
-        Value::String(key) => fail!("Cannot index {} with string \"{key}\"", target.kind()),
-        _ => fail!("Cannot index {} with {}", target.kind(), key.kind()),
+        Value::String(key) => bail!("Cannot index {} with string \"{key}\"", target.kind()),
+        _ => bail!("Cannot index {} with {}", target.kind(), key.kind()),
     }
 }
 
@@ -70,8 +72,8 @@ pub fn update(
         (Array(items), Number(index, _)) => {
             let items = Rc::make_mut(items);
             let at = match position(*index, items.len()) {
-                None => fail!("Out of bounds negative array index"),
-                Some(MAX_INDEX..) => fail!("Array index too large"),
+                None => bail!("Out of bounds negative array index"),
+                Some(MAX_INDEX..) => bail!("Array index too large"),
                 Some(at) => at,
             };
             items.resize(items.len().max(at + 1), Null);
@@ -114,7 +116,7 @@ pub fn delete(target: &mut Value, paths: Vec<&[Value]>) -> Outcome {
             (Object(map), Value::String(key)) => one(map.get_index_of(key)),
             (Array(items), Number(index, _)) => one(position(*index, items.len())),
             (Array(items), Object(_)) => span(key, items.len())?,
-            _ => fail!("Cannot delete {} element of {}", key.kind(), target.kind()),
+            _ => bail!("Cannot delete {} element of {}", key.kind(), target.kind()),
         };
         kept[doomed].fill(false);
     }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use fancy_regex::{Captures, Regex, RegexBuilder};
-use utility::Error;
+use utility::{Error, bail};
 
-use crate::eval::{Outcome, Signal, fail};
+use crate::signal::{Outcome, Signal};
 use crate::value::Value;
 
 /// Patterns kept compiled. A program that makes one for each input must not keep them all.
@@ -25,7 +25,7 @@ fn beyond_us(error: fancy_regex::Error) -> Signal {
 fn compile(text: &str, args: &[Value]) -> Outcome<(Rc<Regex>, bool)> {
     let flags = if let Value::Null = args[1] { "" } else { args[1].string()? };
     if !flags.chars().all(|flag| "gixnspl".contains(flag)) {
-        fail!("{flags} is not a valid modifier string");
+        bail!("{flags} is not a valid modifier string");
     }
     let pattern = args[0].string()?;
     let pattern =

@@ -5,8 +5,9 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 use jaq_core::ops::Math;
+use utility::bail;
 
-use crate::eval::{Outcome, fail};
+use crate::signal::Outcome;
 
 pub type Text = Rc<String>;
 pub type Map = IndexMap<Text, Value, foldhash::fast::FixedState>;
@@ -78,7 +79,7 @@ impl Value {
         if let Number(number, _) = self {
             Ok(*number)
         } else {
-            fail!("{} number required", self.described())
+            bail!("{} number required", self.described())
         }
     }
 
@@ -86,7 +87,7 @@ impl Value {
         if let Self::String(text) = self {
             Ok(text)
         } else {
-            fail!("{} is not a string", self.described())
+            bail!("{} is not a string", self.described())
         }
     }
 
@@ -94,7 +95,7 @@ impl Value {
         if let Array(items) = self {
             Ok(items)
         } else {
-            fail!("{} is not an array", self.described())
+            bail!("{} is not an array", self.described())
         }
     }
 
@@ -106,7 +107,7 @@ impl Value {
                     || operator == Math::Rem && divisor.abs() < 1.0 =>
             {
                 let (left, right) = (left.described(), right.described());
-                fail!("{left} and {right} cannot be divided because the divisor is zero")
+                bail!("{left} and {right} cannot be divided because the divisor is zero")
             }
             (Number(a, _), Math::Rem, Number(b, _)) => {
                 ((a as i64).checked_rem(b as i64).unwrap_or(0) as f64).into()
@@ -156,7 +157,7 @@ impl Value {
                     Math::Mul => "multiplied",
                     Math::Div | Math::Rem => "divided",
                 };
-                fail!("{} and {} cannot be {verb}", left.described(), right.described())
+                bail!("{} and {} cannot be {verb}", left.described(), right.described())
             }
         })
     }

@@ -26,10 +26,10 @@ impl Listing {
             .replace('\n', r"\n")
             .replace('\t', r"\t")
             .replace('\r', r"\r");
-        if self.verbosity < 2 {
-            return Ok(if self.verbosity == 1 {
-                writeln!(self.out, "{name}")?
-            });
+        match self.verbosity {
+            0 => return Ok(()),
+            1 => return Ok(writeln!(self.out, "{name}")?),
+            _ => {}
         }
         let (kind, arrow) = match header.entry_type() {
             EntryType::Directory => ('d', ""),

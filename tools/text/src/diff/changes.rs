@@ -23,15 +23,22 @@ pub struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     pub fn new(settings: &Settings, texts: &'a [Vec<u8>; 2]) -> Result<Self> {
         let lines = texts.each_ref().map(|text| crate::lines(text).collect::<Vec<_>>());
+        // As GNU's, leave out the ends that are the same, so that a change does not slide into them.
+        let head = lines[0].iter().zip(&lines[1]).take_while(|(old, new)| old == new).count();
+        let head = head.saturating_sub(settings.context);
+        let [old, new] = lines.each_ref().map(|lines| &lines[head..]);
+        let tail =
+            old.iter().rev().zip(new.iter().rev()).take_while(|(old, new)| old == new).count();
+        let tail = tail.saturating_sub(settings.context);
         let mut input = InternedInput::default();
-        input.update_before(lines[0].iter().map(|line| essence(settings, line)));
-        input.update_after(lines[1].iter().map(|line| essence(settings, line)));
+        input.update_before(old[..old.len() - tail].iter().map(|line| essence(settings, line)));
+        input.update_after(new[..new.len() - tail].iter().map(|line| essence(settings, line)));
         let mut diff = Diff::compute(Algorithm::Myers, &input);
         diff.postprocess_no_heuristic(&input);
         let mut changes = Vec::new();
         for hunk in diff.hunks() {
-            let spans =
-                [hunk.before, hunk.after].map(|span| span.start as usize..span.end as usize);
+            let spans = [hunk.before, hunk.after]
+                .map(|span| head + span.start as usize..head + span.end as usize);
             let mut ignorable = true;
             for line in lines[0][spans[0].clone()].iter().chain(&lines[1][spans[1].clone()]) {
                 ignorable = ignorable && is_ignorable(settings, line)?;

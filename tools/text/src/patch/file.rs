@@ -77,17 +77,17 @@ impl<'s> Patcher<'s> {
                 "(Stripping trailing CRs from patch; use --binary to disable.)"
             ))?;
         }
-        let needs_nothing = |hunk: &Hunk| {
-            let side = usize::from(reversed);
-            hunk.starts[side] == 0 && hunk.side(side).next().is_none()
-        };
-        let creates = patch.versions[0].absent || hunks.iter().flatten().take(1).any(needs_nothing);
+        let [starts_empty, ends_empty] = [reversed, !reversed].map(usize::from).map(|side| {
+            let first = hunks.iter().flatten().next();
+            first.is_some_and(|hunk| hunk.starts[side] == 0 && hunk.side(side).next().is_none())
+        });
+        let creates = patch.versions[0].absent || starts_empty;
         let Some((source, path)) = self.choose(&patch, creates)? else {
             self.not_found(&patch, hunks?.len())?;
             return Ok(false);
         };
         let old = if exists(&source) { Some(utility::read(&source)?) } else { None };
-        let answer = self.check_existence(&patch, &source, old.as_deref())?;
+        let answer = self.check_existence(&patch, &source, old.as_deref(), ends_empty)?;
         if answer == Answer::Reverse {
             patch.versions.reverse();
             reversed = !reversed;
@@ -176,10 +176,12 @@ impl<'s> Patcher<'s> {
         patch: &FilePatch,
         path: &str,
         old: Option<&[u8]>,
+        ends_empty: bool,
     ) -> Result<Answer> {
         let (verb, state) = match old {
             Some([_, ..]) if patch.versions[0].absent => ("create", "already exists"),
             None if patch.versions[1].absent => ("delete", "does not exist"),
+            Some([]) if ends_empty => ("empty out", "is already empty"),
             _ => return Ok(Answer::Apply),
         };
         let (path, when) =

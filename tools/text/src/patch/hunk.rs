@@ -97,7 +97,8 @@ impl Target<'_> {
             (_, None) => Some(last).filter(fits),
             _ => {
                 let guess = guess.min(last);
-                let around = |distance| [Some(guess + distance), guess.checked_sub(distance)];
+                let back = |distance| guess.checked_sub(distance).filter(|&at| at >= self.done);
+                let around = |distance| [Some(guess + distance), back(distance)];
                 (0..=last).flat_map(around).flatten().filter(|&at| at <= last).find(fits)
             }
         }

@@ -181,7 +181,9 @@ impl<'a> Editor<'a> {
         let ends = match *to {
             Address::Line(last) => line >= last,
             Address::Following(count) => line - start >= count,
-            Address::Multiple(count) => line >= start.checked_next_multiple_of(count).unwrap_or(0),
+            Address::Multiple(count) => {
+                line >= (start + 1).checked_next_multiple_of(count).unwrap_or(0)
+            }
             Address::Matching(_) if just_opened => false,
             _ => self.is_at(to)?,
         };
