@@ -21,6 +21,8 @@ pub struct File {
     pub name: String,
     #[serde(skip)]
     pub(super) warnings: Vec<String>,
+    #[serde(skip)]
+    present: bool,
     version: Option<u32>,
     #[serde(default)]
     pub tools: BTreeMap<String, Verdict>,
@@ -112,10 +114,15 @@ impl File {
         let version = file.version.unwrap_or(VERSION);
         ensure!(version == VERSION, "{name}: format version {version} needs a newer toolcell");
         file.layer = layer;
+        file.present = !text.is_empty();
         file.name = name.to_owned();
         file.tools = strictest_by_name(std::mem::take(&mut file.tools).into_iter());
         file.drop_what_would_loosen();
         Ok(file)
+    }
+
+    pub fn is_present(&self) -> bool {
+        self.present
     }
 
     /// A cloned repository or a token must gain nothing from its file.

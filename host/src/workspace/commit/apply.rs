@@ -1,0 +1,173 @@
+//! Takes a recorded commit's steps, forward.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read};
+
+use super::plan::{Plan, Step};
+use crate::workspace::change::{Change, Changes, Side, buffered};
+use crate::workspace::disk::{self, checkpoint};
+use crate::workspace::fault::{Fault, Result};
+use crate::workspace::history::record::{Journal, Phase};
+use crate::workspace::status::{Kind, Status};
+
+/// How many new files are open at once, waiting to share one sync.
+const SYNC_BATCH: usize = 32;
+
+/// A fault, and the path that met it.
+pub type Failure = (String, Fault);
+
+pub struct Applier<'a> {
+    pub plan: &'a Plan<'a>,
+    pub journal: &'a mut Journal,
+    pub changes: &'a Changes,
+    /// The old entries as they were when their bytes were checked.
+    pub checked: HashMap<String, Status>,
+}
+
+impl Applier<'_> {
+    /// Returns once the commit stands and would survive a power cut.
+    pub fn apply(&mut self) -> Result<(), Failure> {
+        let plan = self.plan;
+        let at = |path: &str| {
+            let path = path.to_owned();
+            move |fault| (path, fault)
+        };
+        let first = plan.steps.first().map_or("", |step| step.change.path());
+
+        disk::start_writing_back(&self.journal.file);
+        for batch in plan.steps.chunks(SYNC_BATCH) {
+            let mut files = Vec::new();
+            for step in batch {
+                files.extend(
+                    self.prepare(step).map_err(at(step.change.path()))?.map(|file| (step, file)),
+                );
+            }
+            for (step, file) in files {
+                checkpoint()
+                    .and_then(|()| file.sync_all())
+                    .map_err(Fault::from)
+                    .map_err(at(step.change.path()))?;
+            }
+        }
+        self.sync_journal().map_err(at(first))?;
+
+        let leaving = plan.leaving();
+        if !leaving.is_empty() {
+            self.enter(Phase::Detaching).map_err(at(first))?;
+        }
+        for (step, before) in leaving {
+            self.detach(step, before).map_err(at(&before.path))?;
+        }
+        self.enter(Phase::Attaching).map_err(at(first))?;
+        for step in &plan.steps {
+            self.attach(step).map_err(at(step.change.path()))?;
+        }
+        // Last, and from the leaves, since a folder's new mode may shut it.
+        for step in plan.steps.iter().rev() {
+            self.adjust(step.change).map_err(at(step.change.path()))?;
+        }
+        self.enter(Phase::Done).map_err(at(first))
+    }
+
+    fn sync_journal(&self) -> Result<()> {
+        self.journal.sync()?;
+        disk::sync_own_folder(&self.changes.workspace.history.journal)
+    }
+
+    fn enter(&mut self, phase: Phase) -> Result<()> {
+        let ordered = !self.plan.is_one_rename();
+        if ordered || phase == Phase::Done {
+            self.plan.sync_folders()?;
+        }
+        self.journal.enter(phase)?;
+        Ok(if ordered { self.journal.sync() } else { Ok(()) }?)
+    }
+
+    /// Makes a new entry in its slot. Gives a file that is still to be synced.
+    fn prepare(&self, step: &Step<'_>) -> Result<Option<File>> {
+        let (Change::Create { after } | Change::Rewrite { after, .. }) = step.change else {
+            return Ok(None);
+        };
+        let (folder, name) = self.plan.disk.entry(&step.slot)?;
+        match (&after.target, after.kind) {
+            (Some(target), _) => folder.create_link(name, target).map(|()| None),
+            (_, Kind::Folder) => folder.create_folder(name).map(|()| None),
+            _ => {
+                let replaced = step.change.before().map(|before| before.path.as_str());
+                write_slot(self.plan, &step.slot, after, self.changes.content(after)?, replaced)
+                    .map(Some)
+            }
+        }
+    }
+
+    fn detach(&self, step: &Step<'_>, before: &Side) -> Result<()> {
+        self.check_untouched(&before.path, before)?;
+        let deletes_folder =
+            before.kind == Kind::Folder && matches!(step.change, Change::Delete { .. });
+        if deletes_folder && !self.plan.disk.entries(&before.path)?.is_empty() {
+            return Err(Fault::NotEmpty);
+        }
+        self.plan.rename(&before.path, &step.slot)
+    }
+
+    fn attach(&self, step: &Step<'_>) -> Result<()> {
+        match step.change {
+            Change::Create { after } | Change::Move { after, .. } => {
+                self.plan.rename(&step.slot, &after.path)
+            }
+            Change::Rewrite { before, after } => {
+                self.check_untouched(&after.path, before)?;
+                self.plan.rename_over(&step.slot, &after.path)
+            }
+            Change::Delete { .. } | Change::Adjust { .. } => Ok(()),
+        }
+    }
+
+    fn adjust(&self, change: &Change) -> Result<()> {
+        match change {
+            Change::Adjust { after, .. } => self.plan.adjust(&after.path, after),
+            // An ordinary new folder keeps what it inherits from the one above.
+            Change::Create { after }
+                if after.kind == Kind::Folder && after.mode != Status::new(Kind::Folder).mode =>
+            {
+                self.plan.adjust(&after.path, after)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The last look before an entry is replaced, as late as it can be.
+    fn check_untouched(&self, path: &str, before: &Side) -> Result<()> {
+        let now = self.plan.disk.status(path)?;
+        // The commit's own renames change the status of a file that they move, or that shares its inode.
+        let unchanged =
+            self.checked.get(&before.path).is_some_and(|checked| now.is_unchanged(checked));
+        if unchanged || self.plan.holds(path, before)? { Ok(()) } else { Err(Fault::Exists) }
+    }
+}
+
+/// Writes a file into a slot, as `side` describes it and with what else the file that it replaces has.
+pub fn write_slot(
+    plan: &Plan<'_>,
+    slot: &str,
+    side: &Side,
+    bytes: impl Read,
+    replaced: Option<&str>,
+) -> Result<File> {
+    let (folder, name) = plan.disk.entry(slot)?;
+    let mut file = folder.create_file(name)?;
+    checkpoint()?;
+    io::copy(&mut buffered(bytes), &mut file)?;
+    let owned = side.owner.map_or(Ok(()), |owner| disk::set_owner(&file, owner));
+    // A replacement must not change hands. A deleted file is better back with a new owner than not at all.
+    if let Some(replaced) = replaced {
+        owned.map_err(|error| {
+            Fault::Io(io::Error::other(format!("its owner could not be kept ({error})")))
+        })?;
+        disk::keep_extended_attributes(&plan.disk.open(replaced)?.0, &file);
+    }
+    plan.adjust(slot, side)?;
+    disk::start_writing_back(&file);
+    Ok(file)
+}

@@ -1,0 +1,295 @@
+//! An open folder, and what can be done to one name in it. The only user of cap-std.
+
+use std::fs::File;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use cap_fs_ext::{
+    DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt, SystemTimeSpec,
+};
+use cap_std::fs::{Dir, FileType, Metadata, OpenOptions};
+
+use super::checkpoint;
+use crate::policy::fold;
+use crate::workspace::fault::{Fault, Optional, Result};
+use crate::workspace::path;
+use crate::workspace::status::{Instant, Kind, Status, instant};
+
+#[derive(Debug)]
+pub struct Folder(Dir);
+
+impl Folder {
+    pub(super) fn open(root: &Path, rest: &str) -> Result<Self> {
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
+            use rustix::io::Errno;
+            let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+            match openat2(CWD, root.join(rest), flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
+                Ok(handle) => return Ok(Self(handle.into())),
+                // An old kernel, or a container that filters the call.
+                Err(Errno::NOSYS | Errno::PERM) => {}
+                Err(errno) => return Err(std::io::Error::from(errno).into()),
+            }
+        }
+        Self::open_stepwise(root, rest)
+    }
+
+    fn open_stepwise(root: &Path, rest: &str) -> Result<Self> {
+        if root.symlink_metadata()?.is_symlink() {
+            return Err(Fault::LinkLoop);
+        }
+        let root = Self(Dir::open_ambient_dir(root, cap_std::ambient_authority())?);
+        path::names(rest).try_fold(root, |folder, name| folder.open_folder(name))
+    }
+
+    pub fn open_folder(&self, name: &str) -> Result<Self> {
+        if cfg!(windows) && self.status(name)?.kind != Kind::Folder {
+            return Err(Fault::NotFolder);
+        }
+        Ok(Self(self.0.open_dir_nofollow(name)?))
+    }
+
+    pub fn status(&self, name: &str) -> Result<Status> {
+        let status = status_of(&self.0.symlink_metadata(name)?);
+        // `ENV~1` is a second name for `.env` that no rule would know.
+        if cfg!(windows)
+            && name.contains('~')
+            && self.any_name(|listed| fold(listed) == fold(name)).is_none()
+        {
+            return Err(Fault::Invalid);
+        }
+        Ok(status)
+    }
+
+    /// Opens a regular file to read. It does not block, so a FIFO is an error at once.
+    pub fn open_file(&self, name: &str) -> Result<(File, Status)> {
+        let file = self.0.open_with(
+            name,
+            OpenOptions::new().read(true).nonblock(true).follow(FollowSymlinks::No),
+        )?;
+        let status = status_of(&file.metadata()?);
+        match status.kind {
+            Kind::File => Ok((file.into_std(), status)),
+            Kind::Folder => Err(Fault::IsFolder),
+            Kind::Link | Kind::Other => Err(Fault::Special),
+        }
+    }
+
+    pub fn read_link(&self, name: &str) -> Result<String> {
+        self.0.read_link_contents(name)?.into_os_string().into_string().map_err(|_| Fault::Invalid)
+    }
+
+    /// In no order. A name that is not UTF-8 is listed as near as can be, and does not open.
+    pub fn entries(&self) -> Result<Vec<(String, Kind)>> {
+        let mut entries = Vec::new();
+        for entry in self.0.entries()? {
+            let entry = entry?;
+            let name = entry
+                .file_name()
+                .into_string()
+                .unwrap_or_else(|name| name.to_string_lossy().into_owned());
+            let kind = match kind_of(entry.file_type()?) {
+                // Some file systems do not say in their listing.
+                Kind::Other => self.status(&name).map_or(Kind::Other, |status| status.kind),
+                kind => kind,
+            };
+            entries.push((name, kind));
+        }
+        Ok(entries)
+    }
+
+    pub(super) fn any_name(&self, wanted: impl Fn(&str) -> bool) -> Option<String> {
+        let names =
+            self.0.entries().ok()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+        names.into_iter().find(|name| wanted(name))
+    }
+
+    /// Makes a file that only the user can read until it is given its mode.
+    pub fn create_file(&self, name: &str) -> Result<File> {
+        checkpoint()?;
+        let mut options = OpenOptions::new();
+        #[cfg(unix)]
+        cap_std::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        Ok(self.0.open_with(name, options.write(true).create_new(true))?.into_std())
+    }
+
+    pub fn create_folder(&self, name: &str) -> Result<()> {
+        checkpoint()?;
+        Ok(self.0.create_dir(name)?)
+    }
+
+    /// Only an undo makes a link, to bring back one that a commit deleted.
+    pub fn create_link(&self, name: &str, target: &str) -> Result<()> {
+        checkpoint()?;
+        #[cfg(unix)]
+        self.0.symlink_contents(target, name)?;
+        #[cfg(not(unix))]
+        DirExt::symlink(&self.0, target, name)?;
+        Ok(())
+    }
+
+    /// Removes a file, a link or an empty folder, if there is one.
+    pub fn remove(&self, name: &str) -> Result<()> {
+        let Some(status) = self.status(name).optional()? else { return Ok(()) };
+        checkpoint()?;
+        Ok(if status.kind == Kind::Folder {
+            self.0.remove_dir(name)
+        } else {
+            self.0.remove_file_or_symlink(name)
+        }?)
+    }
+
+    pub fn rename_over(&self, name: &str, to: &Self, new_name: &str) -> Result<()> {
+        checkpoint()?;
+        Ok(self.0.rename(name, &to.0, new_name)?)
+    }
+
+    /// Fails with `Exists` where the new name is taken.
+    pub fn rename(&self, name: &str, to: &Self, new_name: &str) -> Result<()> {
+        #[cfg(any(target_os = "linux", target_os = "macos"))]
+        {
+            use rustix::fs::{RenameFlags, renameat_with};
+            use rustix::io::Errno;
+            checkpoint()?;
+            match renameat_with(&self.0, name, &to.0, new_name, RenameFlags::NOREPLACE) {
+                // A file system that cannot check and rename in one step.
+                Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
+                done => return Ok(done.map_err(std::io::Error::from)?),
+            }
+        }
+        self.rename_after_a_look(name, to, new_name)
+    }
+
+    fn rename_after_a_look(&self, name: &str, to: &Self, new_name: &str) -> Result<()> {
+        match to.status(new_name).optional()? {
+            Some(_) => Err(Fault::Exists),
+            None => self.rename_over(name, to, new_name),
+        }
+    }
+
+    pub fn set_mode(&self, name: &str, mode: u32) -> Result<()> {
+        checkpoint()?;
+        let metadata = self.0.symlink_metadata(name)?;
+        if metadata.is_symlink() {
+            return Err(Fault::LinkLoop);
+        }
+        let mut permissions = metadata.permissions();
+        #[cfg(unix)]
+        cap_std::fs::PermissionsExt::set_mode(&mut permissions, mode);
+        #[cfg(not(unix))]
+        permissions.set_readonly(mode & 0o222 == 0);
+        Ok(self.0.set_permissions(name, permissions)?)
+    }
+
+    pub fn set_modified(&self, name: &str, time: Instant) -> Result<()> {
+        checkpoint()?;
+        let span = Duration::from_nanos(time.unsigned_abs());
+        let time =
+            if time < 0 { SystemTime::UNIX_EPOCH - span } else { SystemTime::UNIX_EPOCH + span };
+        let time = SystemTimeSpec::Absolute(cap_std::time::SystemTime::from_std(time));
+        Ok(self.0.set_symlink_times(name, None, Some(time))?)
+    }
+
+    /// Makes its names survive a power cut. Windows has no such call, and journals names itself.
+    pub fn sync(&self) -> Result<()> {
+        checkpoint()?;
+        if cfg!(unix) {
+            self.0.open(".")?.sync_all()?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(unix)]
+impl std::os::fd::AsFd for Folder {
+    fn as_fd(&self) -> std::os::fd::BorrowedFd<'_> {
+        self.0.as_fd()
+    }
+}
+
+fn kind_of(file_type: FileType) -> Kind {
+    match file_type {
+        _ if file_type.is_symlink() => Kind::Link,
+        _ if file_type.is_dir() => Kind::Folder,
+        _ if file_type.is_file() => Kind::File,
+        _ => Kind::Other,
+    }
+}
+
+fn status_of(metadata: &Metadata) -> Status {
+    let time = |time: std::io::Result<cap_std::time::SystemTime>| {
+        time.ok().map(|time| instant(time.into_std()))
+    };
+    let (kind, modified) =
+        (kind_of(metadata.file_type()), time(metadata.modified()).unwrap_or_default());
+    let portable = Status {
+        kind,
+        size: metadata.len(),
+        mode: (if kind == Kind::File { 0o644 } else { 0o755 })
+            & if metadata.permissions().readonly() { 0o555 } else { 0o777 },
+        links: 1,
+        created: time(metadata.created()),
+        modified,
+        accessed: time(metadata.accessed()).unwrap_or(modified),
+        changed: modified,
+        ..Status::default()
+    };
+    #[cfg(unix)]
+    let portable = {
+        use cap_std::fs::MetadataExt;
+        Status {
+            mode: metadata.mode() & 0o7777,
+            owner: crate::workspace::status::Owner { user: metadata.uid(), group: metadata.gid() },
+            links: metadata.nlink(),
+            device: metadata.dev(),
+            inode: metadata.ino(),
+            changed: metadata
+                .ctime()
+                .saturating_mul(1_000_000_000)
+                .saturating_add(metadata.ctime_nsec()),
+            ..portable
+        }
+    };
+    portable
+}
+
+/// Linux takes the quicker ways, so these run the portable ones.
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn opening_step_by_step_follows_no_link() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        std::fs::create_dir_all(root.join("a/b")).unwrap();
+        std::os::unix::fs::symlink("a", root.join("link")).unwrap();
+        for open in [Folder::open, Folder::open_stepwise] {
+            assert_eq!(
+                open(&root, "a").unwrap().entries().unwrap(),
+                [("b".to_owned(), Kind::Folder)]
+            );
+            for rest in ["link", "link/b", "missing"] {
+                assert!(open(&root, rest).optional().unwrap().is_none(), "{rest}");
+            }
+            assert!(open(&root.join("link"), "b").is_err());
+        }
+    }
+
+    #[test]
+    fn neither_rename_overwrites() {
+        for rename in [Folder::rename, Folder::rename_after_a_look] {
+            let scratch = tempfile::tempdir().unwrap();
+            let folder = Folder::open_stepwise(scratch.path(), "").unwrap();
+            std::fs::write(scratch.path().join("a"), "a").unwrap();
+            std::fs::write(scratch.path().join("b"), "b").unwrap();
+            assert!(matches!(rename(&folder, "a", &folder, "b"), Err(Fault::Exists)));
+            rename(&folder, "a", &folder, "c").unwrap();
+            assert_eq!(
+                ["b", "c"].map(|name| std::fs::read(scratch.path().join(name)).unwrap()),
+                [b"b", b"a"]
+            );
+        }
+    }
+}
