@@ -71,6 +71,9 @@ fn install_target() -> Result<()> {
 }
 
 fn build(tools: &Path, guests: &Path) -> Result<()> {
+    // uutils rebuilds whenever the nearest lock file above its output changes. Let that not be the host's.
+    fs::create_dir_all(guests)?;
+    fs::File::options().append(true).create(true).open(guests.join("Cargo.lock"))?;
     let status = Command::new(env::var("CARGO")?)
         .args(["build", "--release", "--locked", "--target", TARGET])
         .current_dir(tools)

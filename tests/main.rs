@@ -2,8 +2,10 @@
 
 #![expect(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
+mod addons;
 mod clients;
 mod files;
+mod manifests;
 mod mcp;
 mod search;
 mod shell;

@@ -1,0 +1,97 @@
+//! What all calls of one process share.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use parking_lot::Mutex;
+use tokio::sync::{Semaphore, watch};
+
+use crate::approval::{Approvals, Desk};
+use crate::catalog::Catalog;
+use crate::log::Log;
+use crate::places::Places;
+use crate::policy::{Limits, Policy, Verdict};
+use crate::sandbox::Sandbox;
+
+pub struct Settings {
+    pub places: Places,
+    pub policy: Policy,
+    /// Whether `MCP_APPROVE=1` is set.
+    pub approve_variable: bool,
+    /// The caller is the user at their own terminal, whose history is all of the workspace's.
+    pub for_owner: bool,
+}
+
+pub struct Pipeline {
+    pub places: Places,
+    /// Before any workspace's or token's floor.
+    pub policy: Policy,
+    pub log: Arc<Log>,
+    pub sandbox: Arc<Sandbox>,
+    pub(super) for_owner: bool,
+    pub(super) catalog: watch::Sender<Arc<Catalog>>,
+    pub(super) changed: watch::Sender<()>,
+    pub(super) approvals: Approvals,
+    /// Calls that can write hold this in turn, in the order that they came, so parallel edits all land.
+    pub(super) writers: Arc<tokio::sync::Mutex<()>>,
+    pub(super) cells: Semaphore,
+    /// The ids of the commits that this process has made.
+    pub(super) made: Arc<Mutex<HashSet<String>>>,
+    /// Verdicts that a person has lowered, by identity, tool and component.
+    pub(super) remembered: Mutex<HashMap<[String; 3], Verdict>>,
+}
+
+impl Pipeline {
+    pub fn new(Settings { places, policy, approve_variable, for_owner }: Settings) -> Arc<Self> {
+        let calls = policy.limits().calls;
+        Arc::new(Self {
+            log: Arc::new(Log::new(&places)),
+            sandbox: Sandbox::new(places.cache.join("code"), calls),
+            for_owner,
+            catalog: watch::Sender::new(Arc::new(Catalog::built_in())),
+            changed: watch::Sender::new(()),
+            approvals: Approvals::new(
+                Desk::new(&places),
+                approve_variable && policy.honours_approve_variable(),
+            ),
+            writers: Arc::default(),
+            cells: Semaphore::new(calls as usize),
+            made: Arc::default(),
+            remembered: Mutex::default(),
+            places,
+            policy,
+        })
+    }
+
+    pub fn limits(&self) -> Limits {
+        self.policy.limits()
+    }
+
+    pub fn catalog(&self) -> Arc<Catalog> {
+        self.catalog.borrow().clone()
+    }
+
+    /// Fires when a component is added or removed.
+    pub fn tools_changed(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
+    }
+
+    /// Whether some first call would have to wait for the compiler.
+    pub fn is_cold(&self) -> bool {
+        self.catalog().programs.iter().any(|program| !self.sandbox.is_compiled(program))
+    }
+
+    /// Compiles what the cache lacks, those with tools first. Blocks for seconds.
+    pub fn warm(&self) -> Result<()> {
+        let catalog = self.catalog();
+        let programs = catalog.tools.iter().map(|tool| &tool.program).chain(&catalog.programs);
+        let mut done = HashSet::new();
+        for program in programs.filter(|program| done.insert(&program.digest)) {
+            self.sandbox
+                .compile(program)
+                .with_context(|| format!("cannot compile {}", program.name))?;
+        }
+        Ok(())
+    }
+}

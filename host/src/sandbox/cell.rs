@@ -1,0 +1,247 @@
+//! The cell: a fresh instance with the powers of one call, and nothing else.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+use parking_lot::{Mutex, MutexGuard};
+use wasmtime::component::{Instance, ResourceTable};
+use wasmtime::{ResourceLimiter, Store};
+use wasmtime_wasi::p2::pipe::MemoryInputPipe;
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+use super::engine::{MAX_INSTANCES, MAX_TABLE_ELEMENTS, Sandbox};
+use super::history::Ledger;
+use super::output::Output;
+use super::program::Program;
+use super::spawn::Shell;
+use super::thread::{Ticking, leave_protocol_thread};
+use crate::policy::{Layer, Limits, Rule};
+use crate::refusal::{Refusal, Word};
+use crate::workspace::{Fault, View};
+
+/// Streams, folders and the like that one cell may hold at once. Each costs the host memory.
+pub(super) const MAX_HANDLES: usize = 4096;
+/// Per request for random bytes. Keys and seeds are far smaller.
+const MAX_RANDOM_BYTES: u64 = 1 << 20;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Progress {
+    pub done: f64,
+    pub total: Option<f64>,
+    pub message: Option<String>,
+}
+
+/// All the authority that a call has. The default is none.
+#[derive(Default)]
+pub struct Powers {
+    pub view: Option<Mutex<View>>,
+    /// The workspace's folders, to be told of.
+    pub roots: Vec<String>,
+    /// Variables that policy grants by name.
+    pub env: Vec<(String, String)>,
+    /// To run command components.
+    pub shell: Option<Shell>,
+    pub history: Option<Ledger>,
+    pub progress: Option<tokio::sync::mpsc::Sender<Progress>>,
+}
+
+/// What the cells of one call share: the tool's own, and those of the commands that it spawns.
+pub(super) struct Scope {
+    pub sandbox: Arc<Sandbox>,
+    pub powers: Powers,
+    pub limits: Limits,
+    /// For the host to add to the result.
+    pub notices: Mutex<Vec<String>>,
+    memory: AtomicU64,
+    deadline: Mutex<Instant>,
+}
+
+impl Scope {
+    pub fn new(sandbox: Arc<Sandbox>, powers: Powers, limits: Limits) -> Arc<Self> {
+        let deadline = Mutex::new(Instant::now() + limits.time());
+        Arc::new(Self {
+            sandbox,
+            powers,
+            limits,
+            notices: Mutex::default(),
+            memory: AtomicU64::new(0),
+            deadline,
+        })
+    }
+
+    pub async fn out_of_time(&self) -> Refusal {
+        loop {
+            let deadline = *self.deadline.lock();
+            if deadline <= Instant::now() {
+                return Refusal::limit(
+                    "seconds",
+                    format_args!("the call ran for more than {} s", self.limits.seconds),
+                );
+            }
+            tokio::time::sleep_until(deadline.into()).await;
+        }
+    }
+
+    /// The time that the host spends compiling is not the tool's.
+    fn excuse(&self, time: Duration) {
+        *self.deadline.lock() += time;
+    }
+}
+
+/// Memory that counts against a call's limit until it is dropped.
+pub(super) struct Charge {
+    scope: Arc<Scope>,
+    bytes: u64,
+}
+
+impl Charge {
+    pub fn new(scope: &Arc<Scope>) -> Self {
+        Self { scope: scope.clone(), bytes: 0 }
+    }
+
+    pub fn add(&mut self, bytes: usize) -> Result<(), Refusal> {
+        let (bytes, limits) = (bytes as u64, &self.scope.limits);
+        let grow =
+            |used: u64| used.checked_add(bytes).filter(|&used| used <= limits.memory_bytes());
+        if self.scope.memory.fetch_update(Ordering::Relaxed, Ordering::Relaxed, grow).is_err() {
+            return Err(Refusal::limit(
+                "memory_mib",
+                format_args!("the call needed more than {} MiB of memory", limits.memory_mib),
+            ));
+        }
+        self.bytes += bytes;
+        Ok(())
+    }
+}
+
+impl Drop for Charge {
+    fn drop(&mut self) {
+        self.scope.memory.fetch_sub(self.bytes, Ordering::Relaxed);
+    }
+}
+
+/// How one cell is started.
+#[derive(Default)]
+pub(super) struct Process {
+    pub args: Vec<String>,
+    pub env: Vec<(String, String)>,
+    pub cwd: Option<String>,
+    pub stdin: Vec<u8>,
+    pub stdout: Output,
+    pub stderr: Output,
+}
+
+pub(super) struct Cell {
+    pub scope: Arc<Scope>,
+    pub table: ResourceTable,
+    pub process: Process,
+    /// Whether the guest has asked for its working folder, and so writes whole paths.
+    pub knows_cwd: bool,
+    pub memory: Charge,
+    wasi: WasiCtx,
+    _ticking: Ticking,
+}
+
+impl Cell {
+    /// The one function that builds a cell.
+    pub async fn start(
+        scope: &Arc<Scope>,
+        program: &Program,
+        mut process: Process,
+    ) -> wasmtime::Result<(Store<Self>, Instance)> {
+        let linked = match program.if_linked() {
+            Some(linked) => linked,
+            None => {
+                leave_protocol_thread().await;
+                let start = Instant::now();
+                let linked = program.link(&scope.sandbox);
+                scope.excuse(start.elapsed());
+                linked.map_err(|error| {
+                    Word::Failed
+                        .because(format!("cannot load the component {}: {error:#}", program.name))
+                })?
+            }
+        };
+        let runtime = scope.sandbox.runtime().map_err(wasmtime::Error::from_anyhow)?;
+
+        // Nothing is inherited. Files, variables and arguments come from our own capabilities, not from here.
+        let mut wasi = WasiCtx::builder();
+        wasi.allow_tcp(false)
+            .allow_udp(false)
+            .allow_ip_name_lookup(false)
+            .max_random_size(MAX_RANDOM_BYTES);
+        wasi.stdin(MemoryInputPipe::new(std::mem::take(&mut process.stdin)));
+        wasi.stdout(process.stdout.clone()).stderr(process.stderr.clone());
+        let mut table = ResourceTable::new();
+        table.set_max_capacity(MAX_HANDLES);
+        let (memory, _ticking) = (Charge::new(scope), runtime.ticker.keep_ticking());
+        let cell = Self {
+            scope: scope.clone(),
+            table,
+            process,
+            knows_cwd: false,
+            memory,
+            wasi: wasi.build(),
+            _ticking,
+        };
+
+        let mut store = Store::new(&runtime.engine, cell);
+        store.limiter(|cell| cell);
+        store.set_hostcall_fuel(scope.limits.memory_bytes().try_into().unwrap_or(usize::MAX));
+        store.epoch_deadline_async_yield_and_update(1);
+        store.set_epoch_deadline(1);
+        let instance = linked.instantiate_async(&mut store).await?;
+        Ok((store, instance))
+    }
+
+    pub fn view(&self) -> Result<MutexGuard<'_, View>, Fault> {
+        Ok(self.scope.powers.view.as_ref().ok_or_else(|| not_granted("the workspace"))?.lock())
+    }
+}
+
+/// For a component that uses an import that its call has no power for.
+pub(super) fn not_granted(what: &str) -> Refusal {
+    Word::Denied
+        .because(format!("this tool has no access to {what}."))
+        .by(Rule::new(Layer::Sandbox, format!("no access to {what}")))
+}
+
+impl WasiView for Cell {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+impl ResourceLimiter for Cell {
+    fn memory_growing(
+        &mut self,
+        current: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        self.memory.add(desired - current)?;
+        Ok(true)
+    }
+
+    fn table_growing(
+        &mut self,
+        _: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        Ok(desired <= MAX_TABLE_ELEMENTS)
+    }
+
+    fn instances(&self) -> usize {
+        MAX_INSTANCES as usize
+    }
+
+    fn tables(&self) -> usize {
+        8
+    }
+
+    fn memories(&self) -> usize {
+        4
+    }
+}

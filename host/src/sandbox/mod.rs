@@ -1,0 +1,25 @@
+//! The only code that knows wasmtime: the engine, its cache, the cell, and a file for each capability.
+
+mod attributes;
+mod cache;
+mod cell;
+mod engine;
+mod environment;
+mod filesystem;
+mod history;
+mod output;
+mod program;
+mod scan;
+mod spawn;
+mod thread;
+mod tool;
+
+pub use cell::{Powers, Progress};
+pub use engine::Sandbox;
+pub use history::Ledger;
+pub use program::{Program, Source};
+pub use spawn::Shell;
+pub use thread::{leave_protocol_thread, off_thread};
+pub use tool::{
+    Access, BlobResource, Content, Manifest, Media, Ran, Reply, TextResource, ToolSpec,
+};

@@ -1,0 +1,87 @@
+//! A component, by its digest, loaded when it is first needed.
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
+use sha2::{Digest, Sha256};
+use wasmtime::component::InstancePre;
+
+use super::cache;
+use super::cell::Cell;
+use super::engine::Sandbox;
+
+pub enum Source {
+    Embedded(&'static [u8]),
+    File(PathBuf),
+}
+
+pub struct Program {
+    /// Safe in a file name.
+    pub name: String,
+    /// SHA-256 of the WebAssembly, in hex.
+    pub digest: String,
+    source: Source,
+    linked: OnceLock<InstancePre<Cell>>,
+    loading: Mutex<()>,
+}
+
+impl Program {
+    pub fn new(name: &str, digest: &str, source: Source) -> Arc<Self> {
+        Arc::new(Self {
+            name: name.to_owned(),
+            digest: digest.to_owned(),
+            source,
+            linked: OnceLock::new(),
+            loading: Mutex::new(()),
+        })
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        matches!(self.source, Source::Embedded(_))
+    }
+
+    pub(super) fn wasm(&self) -> Result<Cow<'static, [u8]>> {
+        let path = match &self.source {
+            Source::Embedded(wasm) => return Ok(Cow::Borrowed(wasm)),
+            Source::File(path) => path,
+        };
+        let wasm =
+            std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        ensure!(
+            hex::encode(Sha256::digest(&wasm)) == self.digest,
+            "{} no longer matches its pinned digest",
+            path.display()
+        );
+        Ok(wasm.into())
+    }
+
+    pub(super) fn if_linked(&self) -> Option<&InstancePre<Cell>> {
+        self.linked.get()
+    }
+
+    /// Blocks for seconds if the cache lacks it.
+    pub(super) fn link(&self, sandbox: &Sandbox) -> Result<&InstancePre<Cell>> {
+        let _loading = self.loading.lock();
+        if let Some(linked) = self.linked.get() {
+            return Ok(linked);
+        }
+        let runtime = sandbox.runtime()?;
+        let linked =
+            runtime.linker.instantiate_pre(&cache::load(&sandbox.cache, &runtime.engine, self)?)?;
+        Ok(self.linked.get_or_init(|| linked))
+    }
+}
+
+impl Sandbox {
+    pub fn is_compiled(&self, program: &Program) -> bool {
+        cache::has(&self.cache, program)
+    }
+
+    /// Puts the component's code in the cache, and keeps none of it in memory.
+    pub fn compile(&self, program: &Program) -> Result<()> {
+        cache::load(&self.cache, &self.runtime()?.engine, program).map(drop)
+    }
+}
