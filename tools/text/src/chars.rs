@@ -1,5 +1,18 @@
 //! Characters in text that may not be UTF-8, where a stray byte counts as one and stays as it is.
 
+use std::sync::LazyLock;
+
+/// Whether the environment asks for the C locale, in which every byte is a character.
+pub fn are_bytes() -> bool {
+    static C_LOCALE: LazyLock<bool> = LazyLock::new(|| {
+        let mut settings = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(std::env::var_os);
+        settings
+            .find(|locale| !locale.is_empty())
+            .is_some_and(|locale| locale == "C" || locale == "POSIX")
+    });
+    *C_LOCALE
+}
+
 /// The length in bytes of the first character; 0 if there is none.
 pub fn width(text: &[u8]) -> usize {
     match text {
@@ -9,8 +22,10 @@ pub fn width(text: &[u8]) -> usize {
     }
 }
 
+/// `None` for a stray byte.
 pub fn first(text: &[u8]) -> Option<char> {
-    text[..text.len().min(4)].utf8_chunks().next()?.valid().chars().next()
+    let longest = if are_bytes() { 1 } else { char::MAX_LEN_UTF8 };
+    text[..text.len().min(longest)].utf8_chunks().next()?.valid().chars().next()
 }
 
 pub fn split(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -31,7 +46,7 @@ pub fn offset(text: &[u8], count: usize) -> usize {
 
 /// As C's `towupper` and `towlower`, which never make two letters of one.
 pub fn recase(text: &[u8], upper: bool) -> Vec<u8> {
-    if text.is_ascii() {
+    if text.is_ascii() || are_bytes() {
         return if upper { text.to_ascii_uppercase() } else { text.to_ascii_lowercase() };
     }
     let mut out = Vec::with_capacity(text.len());

@@ -80,7 +80,7 @@ impl Regex {
             Dialect::Grep => (Syntax::Basic, Escapes::None),
         };
         let posix::Translation { mut pattern, groups, back_references, ambiguous } =
-            posix::translate(source, posix::Dialect { syntax, escapes, groups_before: 0 })
+            posix::translate(source, posix::Dialect { syntax, escapes, ..Default::default() })
                 .map_err(|error| error.0)?;
         if flags.multiline {
             pattern = pattern.replace("[^", r"[^\n");

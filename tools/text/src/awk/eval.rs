@@ -38,7 +38,7 @@ impl Machine<'_> {
             Statement::ForIn(variable, array, body) => {
                 let (variable, array) = (self.locate(variable)?, self.array(array)?);
                 for key in self.traversal(&array)? {
-                    self.store(&variable, Value::Text(key))?;
+                    self.store(&variable, Value::Input(key))?;
                     if !self.round(body)? {
                         break;
                     }

@@ -63,7 +63,7 @@ pub fn printf(out: &mut Vec<u8>, mut rest: &[u8], arguments: &[Value], convfmt: 
         let width = count(&mut rest)?;
         let precision = if take(&mut rest, b".").is_empty() { -1 } else { count(&mut rest)? };
         let spec = Spec { flags, width, precision: precision.try_into().ok() };
-        take(&mut rest, b"hlL");
+        take(&mut rest, b"hlLjzt");
         match rest.split_off_first().copied() {
             Some(b'%') => out.push(b'%'),
             Some(b'c') => spec.pad(out, "", &character(argument()?), false),
@@ -96,7 +96,8 @@ fn character(value: &Value) -> Vec<u8> {
         }
         _ => {
             let code = value.number() as u32;
-            char::from_u32(code).map_or(vec![code as u8], |char| char.to_string().into_bytes())
+            let char = char::from_u32(code).filter(|_| !chars::are_bytes());
+            char.map_or(vec![code as u8], |char| char.to_string().into_bytes())
         }
     }
 }

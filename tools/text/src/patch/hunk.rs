@@ -96,10 +96,10 @@ impl Target<'_> {
             (None, _) if hunk.starts[0] == 0 => Some(0).filter(fits),
             (_, None) => Some(last).filter(fits),
             _ => {
-                let guess = guess.min(last);
-                let back = |distance| guess.checked_sub(distance).filter(|&at| at >= self.done);
-                let around = |distance| [Some(guess + distance), back(distance)];
-                (0..=last).flat_map(around).flatten().filter(|&at| at <= last).find(fits)
+                let start = guess.min(last);
+                let around = |distance| [Some(start + distance), start.checked_sub(distance)];
+                let allowed = guess.min(self.done)..=last;
+                (0..=last).flat_map(around).flatten().filter(|at| allowed.contains(at)).find(fits)
             }
         }
     }
