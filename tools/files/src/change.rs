@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use toolcell_sdk::{Result, bail, ensure, roots, tool};
 
 use crate::names::{self, as_on_disk};
-use crate::problem::{Wanted, explain};
+use crate::problem::{Wanted, explain, named};
 
 /// Create a file, and any missing directories, or replace all of its content. To change part of
 /// a file, use edit_file.
 #[tool(access = write)]
 pub fn write_file(#[path] path: String, content: String) -> Result<String> {
     ensure!(!path.ends_with('/'), "{path} names a folder. Name a file, or use create_directory.");
-    let file = as_on_disk(path.as_ref());
+    let file = as_on_disk(named(&path)?);
     let written = fs::write(&file, &content).or_else(|error| match file.parent() {
         Some(folder) if error.kind() == ErrorKind::NotFound => {
             fs::create_dir_all(folder).and_then(|()| fs::write(&file, &content))
@@ -28,8 +28,7 @@ pub fn write_file(#[path] path: String, content: String) -> Result<String> {
 /// Create a directory and any missing parents. It may already exist.
 #[tool(access = write)]
 pub fn create_directory(#[path] path: String) -> Result<String> {
-    ensure!(!path.is_empty(), "path is empty. Name the folder to create.");
-    let folder = as_on_disk(path.as_ref());
+    let folder = as_on_disk(named(&path)?);
     if !folder.is_dir() {
         fs::create_dir_all(&folder).map_err(explain(&folder, Wanted::Folder))?;
     }
@@ -39,7 +38,7 @@ pub fn create_directory(#[path] path: String) -> Result<String> {
 /// Move or rename a file or directory. Never overwrites.
 #[tool(access = write)]
 pub fn move_file(#[path] source: String, #[path] destination: String) -> Result<String> {
-    let (from, to) = (entry(&source)?, as_on_disk(destination.as_ref()));
+    let (from, to) = (entry(&source)?, as_on_disk(named(&destination)?));
     let moved = from.symlink_metadata().map_err(explain(&from, Wanted::Either))?;
     match to.symlink_metadata() {
         Ok(_) if only_changes_case(&from, &to) => {}
@@ -130,7 +129,7 @@ fn delete_tree(top: PathBuf) -> Result<(usize, usize)> {
 /// The entry that a move or deletion takes away: a link itself even if written `link/`, and
 /// never a root.
 fn entry(path: &str) -> Result<PathBuf> {
-    let entry: PathBuf = Path::new(path).components().collect();
+    let entry: PathBuf = named(path)?.components().collect();
     ensure!(
         entry.file_name().is_some(),
         "{path:?} does not end in a name. Give the entry's own name."

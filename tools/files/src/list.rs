@@ -34,7 +34,7 @@ impl Entry {
 #[tool(access = read)]
 pub fn list_directory(
     #[path] path: String,
-    /// First entry, from 1
+    /// Entries to skip
     offset: Option<u32>,
 ) -> Result<String> {
     let (_, entries) = entries(&path)?;
@@ -97,14 +97,14 @@ fn entries(path: &str) -> Result<(PathBuf, Vec<Entry>)> {
     })
 }
 
-/// The lines that fit, from `offset` on, and then `footer`, which every page has.
+/// The lines that fit, after the first `offset`, and then `footer`, which every page has.
 fn paged(
     entries: &[Entry],
     offset: Option<u32>,
     line: impl Fn(&Entry) -> String,
     footer: &str,
 ) -> Result<String> {
-    let (skipped, total) = (offset.unwrap_or(1).saturating_sub(1) as usize, entries.len());
+    let (skipped, total) = (offset.unwrap_or(0) as usize, entries.len());
     ensure!(
         skipped < total.max(1),
         "the folder's last entry is number {total}. Use a smaller offset."
@@ -114,8 +114,7 @@ fn paged(
     let mut text = match skipped + shown {
         last if last == total => page.finish(),
         last => page.finish_with(&format!(
-            "Cut after entry {last} of {total}. For the rest, call again with offset={}.",
-            last + 1
+            "Cut after entry {last} of {total}. For the rest, call again with offset={last}."
         )),
     };
     if !text.is_empty() && !footer.is_empty() {

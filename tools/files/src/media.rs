@@ -9,8 +9,8 @@ use toolcell_sdk::{Content, Result, bail, tool};
 
 use crate::problem::{self, Wanted};
 
-/// The largest file, in MiB. It travels as one message, and no model's API takes more.
-const MAX_MIB: u64 = 32;
+/// The largest file, in MiB. It travels as one message, and models take no larger image.
+const MAX_MIB: u64 = 16;
 
 /// The bytes that a path in a URI escapes.
 const ESCAPED: &AsciiSet = &{

@@ -4,7 +4,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use toolcell_sdk::attributes::{self, Kind};
-use toolcell_sdk::{Error, Result, anyhow};
+use toolcell_sdk::{Error, Result, anyhow, ensure};
 
 use crate::names::{self, Likeness};
 
@@ -22,13 +22,19 @@ pub enum Wanted {
     Either,
 }
 
+/// Refuses an empty path, which wasi-libc would take for the working directory.
+pub fn named(path: &str) -> Result<&Path> {
+    ensure!(!path.is_empty(), "the path is empty. Give a name, or . for the first root.");
+    Ok(Path::new(path))
+}
+
 /// Runs `read` on `path` or, if that does not exist, on the only path that looks the same.
 pub fn read_at<T>(
     path: &str,
     wanted: Wanted,
     read: impl Fn(&Path) -> io::Result<T>,
 ) -> Result<(PathBuf, T)> {
-    let mut path = PathBuf::from(path);
+    let mut path = named(path)?.to_owned();
     let mut outcome = read(&path);
     if outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound)
         && let Some(real) = names::only_look_alike(&path, Likeness::Visual)
@@ -89,7 +95,7 @@ fn missing(path: &Path) -> String {
         return "is a symbolic link to nothing. Name the real file instead.".into();
     }
     let offers = names::look_alikes(path, Likeness::Caseless);
-    if offers.is_empty() || path.as_os_str().is_empty() {
+    if offers.is_empty() {
         return "does not exist. Find the name with list_directory or search_files.".into();
     }
     let offers = offers.iter().take(MAX_OFFERS).map(|real| names::quoted(&real.to_string_lossy()));

@@ -87,6 +87,11 @@ fn by_trimmed_lines(view: &str, old: &str, new: &str) -> Result<Replacement> {
     if !old.ends_with('\n') {
         real = real.strip_suffix('\n').unwrap_or(real);
     }
+    // A last line without its line end stays without.
+    let new = match old.ends_with('\n') && !real.ends_with('\n') {
+        true => new.strip_suffix('\n').unwrap_or(new),
+        false => new,
+    };
     let Some(text) = indent::adapt(real, old, new) else {
         bail!(
             "oldText is at line {line} with other indentation, and how to indent newText there is \

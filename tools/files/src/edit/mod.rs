@@ -16,7 +16,7 @@ use self::diff::Report;
 use self::document::Document;
 use crate::media::read_up_to;
 use crate::names;
-use crate::problem::{Wanted, explain};
+use crate::problem::{Wanted, explain, named};
 
 /// The largest file to edit, in MiB. An edit holds several copies of it in the cell's memory.
 const MAX_MIB: u64 = 64;
@@ -44,7 +44,7 @@ pub fn edit_file(
     dry_run: Option<bool>,
 ) -> Result<String> {
     let mut session = Session::new(dry_run);
-    let absolute = std::path::absolute(names::or_here(path.as_ref()))?;
+    let absolute = std::path::absolute(named(&path)?)?;
     let name = absolute.to_string_lossy();
     let name = names::on_one_line(&name);
     let header =
@@ -82,8 +82,8 @@ impl Session {
     }
 
     fn edit(&mut self, path: &str, edits: &[Edit], header: &str) -> Result<()> {
-        let file = names::as_on_disk(path.as_ref());
-        let key = std::path::absolute(names::or_here(&file))?;
+        let file = names::as_on_disk(named(path)?);
+        let key = std::path::absolute(&file)?;
         let before = self.unwritten.remove(&key).map_or_else(|| load(&file), Ok)?;
         let document = Document::of(&before);
 
