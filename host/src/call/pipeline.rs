@@ -8,11 +8,11 @@ use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 
 use crate::approval::{Approvals, Desk};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, LiveCatalog, Store};
 use crate::log::Log;
 use crate::places::Places;
 use crate::policy::{Limits, Policy, Verdict};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Program, Sandbox};
 
 pub struct Settings {
     pub places: Places,
@@ -30,8 +30,7 @@ pub struct Pipeline {
     pub log: Arc<Log>,
     pub sandbox: Arc<Sandbox>,
     pub(super) for_owner: bool,
-    pub(super) catalog: watch::Sender<Arc<Catalog>>,
-    pub(super) changed: watch::Sender<()>,
+    pub(super) catalog: Arc<LiveCatalog>,
     pub(super) approvals: Approvals,
     /// Calls that can write hold this in turn, in the order that they came, so parallel edits all land.
     pub(super) writers: Arc<tokio::sync::Mutex<()>>,
@@ -49,8 +48,7 @@ impl Pipeline {
             log: Arc::new(Log::new(&places)),
             sandbox: Sandbox::new(places.cache.join("code"), calls),
             for_owner,
-            catalog: watch::Sender::new(Arc::new(Catalog::built_in())),
-            changed: watch::Sender::new(()),
+            catalog: LiveCatalog::new(Store::new(&places)),
             approvals: Approvals::new(
                 Desk::new(&places),
                 approve_variable && policy.honours_approve_variable(),
@@ -69,12 +67,12 @@ impl Pipeline {
     }
 
     pub fn catalog(&self) -> Arc<Catalog> {
-        self.catalog.borrow().clone()
+        self.catalog.now()
     }
 
     /// Fires when a component is added or removed.
     pub fn tools_changed(&self) -> watch::Receiver<()> {
-        self.changed.subscribe()
+        self.catalog.changes()
     }
 
     /// Whether some first call would have to wait for the compiler.
@@ -87,11 +85,12 @@ impl Pipeline {
         let catalog = self.catalog();
         let programs = catalog.tools.iter().map(|tool| &tool.program).chain(&catalog.programs);
         let mut done = HashSet::new();
-        for program in programs.filter(|program| done.insert(&program.digest)) {
+        let compile = |program: &Arc<Program>| {
             self.sandbox
                 .compile(program)
-                .with_context(|| format!("cannot compile {}", program.name))?;
-        }
-        Ok(())
+                .with_context(|| format!("cannot compile {}", program.name))
+        };
+        // One that fails does not stop the rest.
+        programs.filter(|program| done.insert(program.pin())).map(compile).fold(Ok(()), Result::and)
     }
 }

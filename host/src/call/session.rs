@@ -105,8 +105,7 @@ impl Session {
             let name = text::escape(text::head(name, MAX_NAME_CHARACTERS));
             Outcome::UnknownTool(format!("unknown tool `{name}`{why}; tools/list gives the names"))
         };
-        let catalog = self.pipeline.catalog();
-        self.offer_of(catalog.tool(name).ok_or_else(|| unknown(""))?)
+        self.offer_of(&self.pipeline.catalog.tool(name).ok_or_else(|| unknown(""))?)
             .map_err(|rule| unknown(&format!(" ({rule})")))
     }
 

@@ -1,13 +1,26 @@
 //! Which tools and commands exist.
 
 mod arguments;
+mod candidate;
+mod live;
+mod rules;
+mod schema;
+pub mod source;
+mod store;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
+use anyhow::Result;
+
 pub use arguments::for_each_string;
+pub use candidate::Candidate;
+pub use live::LiveCatalog;
+pub use rules::check_name;
+pub use store::Store;
 
 use crate::sandbox::{Manifest, Program, Source, ToolSpec};
+use crate::text;
 
 /// A component of `tools/`, as build.rs embeds it.
 struct Embedded {
@@ -58,6 +71,42 @@ impl Catalog {
             catalog.add(Program::new(name, digest, Source::Embedded(wasm)), manifest);
         }
         catalog
+    }
+
+    /// With what the store holds, leaving out loudly what is unsound. Programs that `earlier` has loaded stay loaded.
+    fn with_added(&self, store: &Store, earlier: &Self) -> Self {
+        self.with_stored(store, earlier, |problem| text::warn(format_args!("{problem:#}")))
+    }
+
+    /// With what the store holds, for a caller that has no use for what is unsound.
+    pub fn with_sound(&self, store: &Store) -> Self {
+        self.with_stored(store, self, drop)
+    }
+
+    fn with_stored(&self, store: &Store, earlier: &Self, report: impl Fn(anyhow::Error)) -> Self {
+        let mut catalog = self.clone();
+        for name in store.names().map_err(&report).unwrap_or_default() {
+            if let Err(problem) = catalog.add_stored(store, &name, earlier) {
+                report(
+                    problem
+                        .context(format!("{name} is left out until you add it again or remove it")),
+                );
+            }
+        }
+        catalog
+    }
+
+    fn add_stored(&mut self, store: &Store, name: &str, earlier: &Self) -> Result<()> {
+        let record = store.record(name)?;
+        self.check_room(name, &record.manifest)?;
+        let program = store.program(name, &record)?;
+        let loaded = earlier.programs.iter().find(|known| known.pin() == program.pin());
+        self.add(loaded.cloned().unwrap_or(program), record.manifest);
+        Ok(())
+    }
+
+    fn pins(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.programs.iter().map(|program| program.pin())
     }
 
     fn add(&mut self, program: Arc<Program>, manifest: Manifest) {

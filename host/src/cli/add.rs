@@ -1,8 +1,119 @@
+//! `toolcell add`: fetch a component, show what it asks for, and install it.
+
+use std::fmt::Write as _;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::{Duration, Instant};
 
+use anyhow::{Context, Result, ensure};
+
+use super::options::read_policy;
+use super::terminal::{self, Keyboard};
+use crate::catalog::{Candidate, Catalog, Store, source};
+use crate::log::{Entry, Event, Log};
+use crate::places::Places;
+use crate::policy::Policy;
+use crate::sandbox::{Access, Program, Role, Sandbox};
+use crate::text::escape;
+
+/// Install a component as tools, or a program as a shell command
+///
+/// Shows what it asks for, stores it, pins its digest and compiles it. Running servers pick it up.
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// A .wasm file
+    source: String,
+    /// What to call the component [default: from the source]
+    #[arg(long, value_name = "N")]
+    name: Option<String>,
+    /// Install a wasm32-wasip2 program as this shell command
+    #[arg(long, value_name = "NAME", conflicts_with = "name")]
+    command: Option<String>,
+    /// Do not ask
+    #[arg(long, short)]
+    yes: bool,
+}
 
-pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("add is not built yet")
+pub fn run(args: Args) -> Result<ExitCode> {
+    let places = Places::find()?;
+    let (policy, store) = (read_policy(&places, None)?, Store::new(&places));
+    let role = if args.command.is_some() { Role::Command } else { Role::Tools };
+    let source::Fetched { wasm, name, origin } = source::fetch(&args.source)?;
+    let name = args.command.or(args.name).unwrap_or(name);
+    let cannot = || format!("cannot add {origin}");
+
+    let catalog = Catalog::built_in().with_sound(&store);
+    catalog.check_component_name(&name).with_context(cannot)?;
+    let (sandbox, program) = (Sandbox::new(places.cache.join("code"), 1), Program::of(&name, wasm));
+    let candidate = showing_progress(&format!("Compiling {name}"), || {
+        Candidate::examine(&sandbox, program, role)
+    });
+    let candidate = candidate.with_context(cannot)?;
+    catalog.check_room(&name, &candidate.manifest).with_context(cannot)?;
+
+    let summary = summary(&candidate, &origin, &store, &policy)?;
+    if args.yes || !terminal::is_interactive() {
+        write!(anstream::stdout(), "{summary}")?;
+        ensure!(args.yes, "there is no terminal to ask at, so nothing was installed; pass --yes");
+    } else if Keyboard::listen().decide(summary.as_bytes(), || true)? != Some(true) {
+        writeln!(anstream::stderr(), "Nothing was installed.")?;
+        return Ok(ExitCode::FAILURE);
+    }
+
+    let detail = format!("sha256 {} from {origin}", candidate.program.digest);
+    candidate.install(&store, origin.clone()).with_context(cannot)?;
+    Log::new(&places).record(&Entry::new(Event::Add, &name, "ok").with_detail(detail));
+    writeln!(anstream::stdout(), "Added {name}.")?;
+    Ok(ExitCode::SUCCESS)
+}
+
+fn summary(candidate: &Candidate, origin: &str, store: &Store, policy: &Policy) -> Result<String> {
+    let Candidate { program, manifest } = candidate;
+    let mut text =
+        format!("{}\n  from     {}\n  sha256   {}\n", program.name, escape(origin), program.digest);
+    if let Ok(old) = store.record(&program.name) {
+        writeln!(text, "  replaces {}, from {}", old.sha256, escape(&old.origin))?;
+    }
+    for tool in &manifest.tools {
+        let asks = match tool.access {
+            Access::None => "no files",
+            Access::Read => "to read the workspace",
+            Access::Write => "to read and change the workspace",
+        };
+        writeln!(text, "\nTool {} asks for {asks}", tool.name)?;
+        // The model will read every word of this, so the user gets to.
+        tool.description.lines().try_for_each(|line| writeln!(text, "  {}", escape(line)))?;
+    }
+    for command in &manifest.commands {
+        writeln!(text, "\nCommand {command} will have the shell's view of the workspace")?;
+        if let Err(denied) = policy.check_command(command) {
+            writeln!(text, "  It will not run until policy permits it ({}).", denied.rule)?;
+        }
+    }
+    Ok(text)
+}
+
+/// Counts the seconds on standard error, once `work` has taken one.
+fn showing_progress<T>(label: &str, work: impl FnOnce() -> T) -> T {
+    let (mut out, start) = (std::io::stderr(), Instant::now());
+    let (_working, finished) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            // A terminal rewrites one line. A build log gets a new one now and then.
+            let (end, pause) = if out.is_terminal() { ('\r', 1) } else { ('\n', 10) };
+            let mut wait = 1;
+            while finished.recv_timeout(Duration::from_secs(wait)) == Err(RecvTimeoutError::Timeout)
+            {
+                // Progress that cannot be shown is no reason to stop.
+                let _ = write!(out, "{label}: {} s{end}", start.elapsed().as_secs());
+                wait = pause;
+            }
+            if end == '\r' && start.elapsed().as_secs() > 0 {
+                let _ = writeln!(out);
+            }
+        });
+        let _working = _working;
+        work()
+    })
 }

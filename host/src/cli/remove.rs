@@ -1,8 +1,29 @@
+//! `toolcell remove`: uninstall a component, sound or not.
+
+use std::io::Write;
 use std::process::ExitCode;
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::{Context, Result, ensure};
 
-pub fn run(_: Args) -> anyhow::Result<ExitCode> {
-    anyhow::bail!("remove is not built yet")
+use crate::catalog::Store;
+use crate::log::{Entry, Event, Log};
+use crate::places::Places;
+
+/// Uninstall a component or command that `add` installed
+#[derive(clap::Args)]
+pub struct Args {
+    name: String,
+}
+
+pub fn run(Args { name }: Args) -> Result<ExitCode> {
+    let places = Places::find()?;
+    let store = Store::new(&places);
+    let names = store.names()?;
+    let known = if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+    ensure!(names.contains(&name), "no added component is named `{name}`; there are: {known}");
+    let detail = store.record(&name).ok().map(|record| format!("sha256 {}", record.sha256));
+    store.lock()?.remove(&name).with_context(|| format!("cannot remove {name}"))?;
+    Log::new(&places).record(&Entry { detail, ..Entry::new(Event::Remove, &name, "ok") });
+    writeln!(anstream::stdout(), "Removed {name}.")?;
+    Ok(ExitCode::SUCCESS)
 }

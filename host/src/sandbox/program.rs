@@ -16,6 +16,8 @@ use super::engine::Sandbox;
 pub enum Source {
     Embedded(&'static [u8]),
     File(PathBuf),
+    /// One that is not yet installed.
+    Memory(Vec<u8>),
 }
 
 pub struct Program {
@@ -39,13 +41,26 @@ impl Program {
         })
     }
 
+    pub fn of(name: &str, wasm: Vec<u8>) -> Arc<Self> {
+        Self::new(name, &hex::encode(Sha256::digest(&wasm)), Source::Memory(wasm))
+    }
+
+    pub fn pin(&self) -> (&str, &str) {
+        (&self.name, &self.digest)
+    }
+
+    pub fn check_pin(&self) -> Result<()> {
+        self.wasm().map(drop)
+    }
+
     pub fn is_built_in(&self) -> bool {
         matches!(self.source, Source::Embedded(_))
     }
 
-    pub(super) fn wasm(&self) -> Result<Cow<'static, [u8]>> {
+    pub fn wasm(&self) -> Result<Cow<'_, [u8]>> {
         let path = match &self.source {
             Source::Embedded(wasm) => return Ok(Cow::Borrowed(wasm)),
+            Source::Memory(wasm) => return Ok(Cow::Borrowed(wasm)),
             Source::File(path) => path,
         };
         let wasm =
@@ -68,6 +83,8 @@ impl Program {
         if let Some(linked) = self.linked.get() {
             return Ok(linked);
         }
+        // Cached code must not hide that the stored file has changed.
+        self.check_pin()?;
         let runtime = sandbox.runtime()?;
         let linked =
             runtime.linker.instantiate_pre(&cache::load(&sandbox.cache, &runtime.engine, self)?)?;

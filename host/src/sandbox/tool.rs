@@ -30,7 +30,7 @@ pub(super) mod bindings {
     });
 }
 
-const TOOLS_EXPORT: &str = "toolcell:tool/tools@0.1.0";
+pub(super) const TOOLS_EXPORT: &str = "toolcell:tool/tools@0.1.0";
 /// A progress message is a line for a status bar.
 const MAX_PROGRESS_CHARACTERS: usize = 1000;
 
