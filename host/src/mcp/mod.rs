@@ -1,1 +1,34 @@
-//! The only code that knows MCP.
+//! The only code that knows MCP: one handler, served over stdio or HTTP, and a client.
+
+pub mod client;
+mod forms;
+mod frame;
+mod handler;
+pub mod http;
+mod progress;
+mod roots;
+pub mod stdio;
+mod wire;
+
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use crate::call::{Pipeline, Session};
+
+/// How long the exit waits for work on other threads, such as the end of a commit.
+const LAST_WORK: Duration = Duration::from_secs(1);
+
+/// Compiles what the cache lacks, while the server already answers.
+fn compile_in_background(pipeline: &Arc<Pipeline>) -> Option<JoinHandle<()>> {
+    let pipeline = pipeline.clone();
+    pipeline.is_cold().then(|| {
+        // A call that needs the component meets the same error, and has someone to tell.
+        std::thread::spawn(move || drop(pipeline.warm()))
+    })
+}
+
+/// The largest request that policy allows in `session`, in bytes.
+fn request_bytes(session: &Session) -> usize {
+    session.limits.request_bytes().try_into().unwrap_or(usize::MAX)
+}
