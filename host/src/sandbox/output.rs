@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use parking_lot::Mutex;
+use wasmtime_wasi::I32Exit;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamError, StreamResult};
 
@@ -11,6 +12,8 @@ use super::cell::Charge;
 
 /// How much a guest may write to a stream at once.
 pub(super) const WRITE_BYTES: usize = 1 << 20;
+/// 128 plus SIGPIPE.
+const BROKEN_PIPE: i32 = 141;
 
 /// The default keeps nothing.
 #[derive(Clone, Default)]
@@ -30,7 +33,7 @@ impl Output {
         Self(Arc::new(Mutex::new(Captured { room, ..Captured::default() })))
     }
 
-    /// Loses nothing: past `room`, a write fails as on a closed pipe.
+    /// Loses nothing: past `room`, a write ends the command as SIGPIPE would.
     pub fn pipe(room: usize, charge: Charge) -> Self {
         Self(Arc::new(Mutex::new(Captured { bytes: Vec::new(), room, charge: Some(charge) })))
     }
@@ -50,7 +53,7 @@ impl OutputStream for Output {
         captured.bytes.extend_from_slice(kept);
         captured.room -= kept.len();
         if captured.charge.is_some() && kept.len() < bytes.len() {
-            Err(StreamError::Closed)
+            Err(StreamError::Trap(I32Exit(BROKEN_PIPE).into()))
         } else {
             Ok(())
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use wasmtime::Store;
 use wasmtime::component::{HasSelf, Instance, Linker};
@@ -31,6 +32,8 @@ const COMMANDS_EXPORT: &str = "toolcell:tool/commands@0.1.0";
 /// More distinct notices than this would crowd out the output.
 const MAX_NOTICES: usize = 8;
 const MAX_NOTICE_CHARACTERS: usize = 400;
+/// The status that GNU's `timeout` gives.
+const TIMED_OUT: u8 = 124;
 
 pub fn link(linker: &mut Linker<Cell>) -> wasmtime::Result<()> {
     spawn::add_to_linker::<_, HasSelf<_>>(linker, |cell| cell)
@@ -76,11 +79,15 @@ impl Cell {
 impl spawn::Host for Cell {
     async fn run(
         &mut self,
-        Request { args, env, cwd, stdin, stdout_limit }: Request,
+        Request { mut args, env, cwd, stdin, stdout_limit, time_limit }: Request,
     ) -> wasmtime::Result<Option<Finished>> {
         let Some(name) = args.first() else { return Ok(None) };
         self.dispatch(name.clone())?;
-        let Some(program) = self.shell()?.commands.get(name).cloned() else { return Ok(None) };
+        if name.contains('/') {
+            // A script, or a path such as /bin/echo: the shell knows how to run those.
+            args.splice(..0, ["sh", "-c", r#""$0" "$@""#].map(str::to_owned));
+        }
+        let Some(program) = self.shell()?.commands.get(&args[0]).cloned() else { return Ok(None) };
 
         let pipe = |room: Option<u64>| {
             Output::pipe(room.map_or(usize::MAX, |room| room as usize), Charge::new(&self.scope))
@@ -97,7 +104,11 @@ impl spawn::Host for Cell {
             stderr: stderr.clone(),
         };
         let (mut store, instance) = Cell::start(&self.scope, &program, process).await?;
-        let status = run_to_status(&mut store, &instance).await?;
+        let running = run_to_status(&mut store, &instance);
+        let status = match time_limit.map(Duration::from_millis) {
+            Some(time) => tokio::time::timeout(time, running).await.unwrap_or(Ok(TIMED_OUT))?,
+            None => running.await?,
+        };
         Ok(Some(Finished { status, stdout: stdout.take(), stderr: stderr.take() }))
     }
 

@@ -18,9 +18,10 @@ pub mod exported {
 
 /// Runs a command to its end; none if there is no such command.
 pub fn spawn(request: Request) -> Option<Finished> {
-    let Request { args, env, cwd, stdin, stdout_limit } = request;
+    let Request { args, env, cwd, stdin, stdout_limit, time_limit } = request;
+    let time_limit = time_limit.map(|time| time.as_millis().try_into().unwrap_or(u64::MAX));
     let host::Finished { status, stdout, stderr } =
-        host::run(&host::Request { args, env, cwd, stdin, stdout_limit })?;
+        host::run(&host::Request { args, env, cwd, stdin, stdout_limit, time_limit })?;
     Some(Finished { status, stdout, stderr })
 }
 

@@ -5,13 +5,17 @@
 
 use std::fmt::Display;
 use std::io::Write;
+use std::time::Duration;
 
 #[cfg_attr(target_os = "wasi", path = "cell.rs")]
 #[cfg_attr(not(target_os = "wasi"), path = "native.rs")]
 #[doc(hidden)]
 pub mod host;
 
+mod words;
+
 pub use host::{commands, dispatch, enter_working_directory, notice, spawn};
+pub use words::{NATIVE_ADVICE, reason};
 
 /// Takes the arguments, of which the first is the command's name, and gives the exit status.
 pub type Main = fn(Vec<String>) -> u8;
@@ -31,8 +35,10 @@ pub struct Request {
     pub env: Vec<(String, String)>,
     pub cwd: String,
     pub stdin: Vec<u8>,
-    /// Writes past this many bytes fail as they would on a closed pipe.
+    /// A write past this many bytes ends the command with status 141, as a closed pipe would.
     pub stdout_limit: Option<u64>,
+    /// After this long the command is ended, with status 124.
+    pub time_limit: Option<Duration>,
 }
 
 impl Request {
@@ -44,12 +50,22 @@ impl Request {
             cwd: std::env::current_dir().unwrap_or_default().to_string_lossy().into_owned(),
             stdin: Vec::new(),
             stdout_limit: None,
+            time_limit: None,
         }
     }
 
     /// A line for the shell, as C's `system` and `popen` take.
     pub fn shell(line: &str) -> Self {
         Self::new(["sh", "-c", line])
+    }
+
+    /// Like [`spawn`], but a missing command is reported in the call's result, with advice.
+    pub fn run(self) -> Finished {
+        let name = self.args.first().cloned().unwrap_or_default();
+        spawn(self).unwrap_or_else(|| {
+            notice(&words::not_found(&name));
+            Finished { status: NOT_FOUND, ..Finished::default() }
+        })
     }
 }
 

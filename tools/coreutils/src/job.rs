@@ -1,0 +1,101 @@
+//! What our own utilities share: arguments, inputs, buffered output and complaints.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Read, Stdout, Write};
+
+use clap::error::ErrorKind;
+use toolcell_command::{BROKEN_PIPE, reason, unsupported};
+
+/// A utility's arguments, and what it does with them.
+pub trait Utility: clap::Parser {
+    fn run(self, job: &mut Job) -> Outcome;
+}
+
+pub type Outcome<T = ()> = Result<T, Stop>;
+
+/// What ends a utility early.
+pub enum Stop {
+    /// Its own error: status 1.
+    Failed(String),
+    /// Something that GNU's would do and ours cannot.
+    Unsupported(String),
+    Io(io::Error),
+}
+
+impl From<io::Error> for Stop {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+pub struct Job {
+    pub name: String,
+    pub out: BufWriter<Stdout>,
+    pub status: u8,
+}
+
+impl Job {
+    /// Reports an error that the utility goes on after.
+    pub fn complain(&mut self, message: impl Display) {
+        eprintln!("{}: {message}", self.name);
+        self.status = 1;
+    }
+
+    /// The value, or a complaint that starts with `doing`.
+    pub fn check<T>(&mut self, result: io::Result<T>, doing: impl Display) -> Option<T> {
+        result.map_err(|error| self.complain(format_args!("{doing}: {}", reason(&error)))).ok()
+    }
+
+    /// The bytes of a file, or of standard input for `-`.
+    pub fn read(&mut self, file: &str) -> Option<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let result = match file {
+            "-" => io::stdin().read_to_end(&mut bytes).map(|_| bytes),
+            _ => std::fs::read(file),
+        };
+        self.check(result, file)
+    }
+
+    pub fn read_all(&mut self, files: &[String]) -> Vec<u8> {
+        files.iter().filter_map(|file| self.read(file)).collect::<Vec<_>>().concat()
+    }
+}
+
+pub fn run<U: Utility>(args: Vec<String>) -> u8 {
+    let name = args.first().cloned().unwrap_or_default();
+    let mut job = Job { name, out: BufWriter::new(io::stdout()), status: 0 };
+    // `-h` is for the utility: human-readable sizes, in several.
+    let help = clap::Arg::new("help").long("help").action(clap::ArgAction::Help);
+    let command = U::command().disable_help_flag(true).arg(help).args_override_self(true);
+    let parsed = command.try_get_matches_from(args).and_then(|found| U::from_arg_matches(&found));
+    let outcome = match parsed {
+        Ok(utility) => utility.run(&mut job),
+        Err(help) if help.kind() == ErrorKind::DisplayHelp => {
+            write!(job.out, "{help}").map_err(Stop::Io)
+        }
+        Err(error) => {
+            let error = error.to_string();
+            let problem = error.split("\n\n").next().unwrap_or_default();
+            let problem = problem.trim_start_matches("error: ").replace("\n ", "");
+            Err(Stop::Unsupported(format!("{problem}; `{} --help` lists what works", job.name)))
+        }
+    };
+    let flushed = job.out.flush();
+    match outcome.and(flushed.map_err(Stop::Io)) {
+        Ok(()) => {}
+        Err(Stop::Failed(message)) => job.complain(message),
+        Err(Stop::Unsupported(message)) => return unsupported(format!("{}: {message}", job.name)),
+        Err(Stop::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => return BROKEN_PIPE,
+        Err(Stop::Io(error)) => job.complain(reason(&error)),
+    }
+    job.status
+}
+
+/// The lines of `bytes`, each with its line break if it has one.
+pub fn lines(bytes: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
+    bytes.split_inclusive(|byte| *byte == b'\n')
+}
+
+pub fn utf8(bytes: Vec<u8>) -> Outcome<String> {
+    String::from_utf8(bytes).map_err(|_| Stop::Unsupported("the input is not UTF-8".to_owned()))
+}
