@@ -46,7 +46,8 @@ enum Format {
 pub fn run(args: Args) -> Result<ExitCode> {
     let machine = Machine::here(&Places::find()?.home);
     let folder = |path: &PathBuf| {
-        let folder = dunce::canonicalize(path).with_context(|| format!("cannot open {}", path.display()))?;
+        let folder =
+            dunce::canonicalize(path).with_context(|| format!("cannot open {}", path.display()))?;
         ensure!(folder.is_dir(), "{} is not a folder; name a file with --config", path.display());
         Ok(folder)
     };

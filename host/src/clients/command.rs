@@ -1,7 +1,7 @@
 //! Works out what a command would run, through any shells and wrappers, without running it.
 
-use super::package::Package;
 use super::among;
+use super::package::Package;
 use super::runners::{self, Request};
 
 /// Wrappers within wrappers. Real entries have three at most.
@@ -260,7 +260,9 @@ mod tests {
 
     #[test]
     fn a_command_that_downloads_nothing_has_no_package() {
-        for line in ["npm run p", "docker exec -i p", "uv run p.py", "node p.js", "npx ./p", "docker"] {
+        for line in
+            ["npm run p", "docker exec -i p", "uv run p.py", "node p.js", "npx ./p", "docker"]
+        {
             assert_eq!(specs(line), [""; 0], "{line}");
         }
     }

@@ -176,7 +176,11 @@ impl<'t> Document<'t> {
     pub fn find<'d>(&self, members: &[Member<'d>], path: &[&str]) -> Option<Member<'d>> {
         let (name, rest) = path.split_first()?;
         let member = members.iter().find(|member| member.name == *name)?;
-        if rest.is_empty() { Some(member.clone()) } else { self.find(&self.members(member.node)?, rest) }
+        if rest.is_empty() {
+            Some(member.clone())
+        } else {
+            self.find(&self.members(member.node)?, rest)
+        }
     }
 
     /// The bytes of the file that `node` covers.

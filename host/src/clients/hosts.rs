@@ -19,7 +19,7 @@ pub struct Host {
     pub splits_command: bool,
     /// The settings that, when true, stop it from asking before any tool call.
     pub never_ask: &'static [Key],
-    /// Of the user's files that exist, `install` writes to the first.
+    /// Of the installable ones that exist, `install` writes to the first.
     pub files: &'static [File],
 }
 
@@ -39,6 +39,8 @@ pub struct File {
     pub shared: bool,
     /// Whether it has a section like its top for each project, under `projects`.
     pub has_projects: bool,
+    /// Whether `install` may write to it.
+    pub installable: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -129,7 +131,16 @@ pub const ANY_SERVERS: &[Key] = &[
 /// A file that holds only servers.
 const fn own(scope: Scope, folder: Folder, path: &'static str, servers: &'static [Key]) -> File {
     let platforms = &[Linux, Mac, Windows];
-    File { scope, platforms, folder, path, servers, shared: false, has_projects: false }
+    File {
+        scope,
+        platforms,
+        folder,
+        path,
+        servers,
+        shared: false,
+        has_projects: false,
+        installable: false,
+    }
 }
 
 /// A file of settings, some of which may be servers.
@@ -138,6 +149,10 @@ const fn shared(scope: Scope, folder: Folder, path: &'static str, servers: &'sta
 }
 
 impl File {
+    const fn main(self) -> Self {
+        Self { installable: true, ..self }
+    }
+
     const fn only(self, platforms: &'static [Platform]) -> Self {
         Self { platforms, ..self }
     }
@@ -159,13 +174,8 @@ pub const MANAGED_MCP: File = own(Managed, CLAUDE_MANAGED, "managed-mcp.json", M
 /// What to assume of a file that no host is known to read.
 pub const ANY_FILE: File = File { has_projects: true, ..own(User, PROJECT, "", ANY_SERVERS) };
 
-pub const ANY_HOST: Host = Host {
-    id: "unknown",
-    name: "Unknown host",
-    variables: Syntax::Shell,
-    governed: true,
-    ..PLAIN
-};
+pub const ANY_HOST: Host =
+    Host { id: "unknown", name: "Unknown host", variables: Syntax::Shell, governed: true, ..PLAIN };
 
 const PLAIN: Host = Host {
     id: "",
@@ -192,7 +202,11 @@ pub fn recognise(path: &Path) -> Option<(&'static Host, &'static File)> {
         // These names are too common to say whose they are without their folder.
         let name = file.path.rsplit('/').next().unwrap_or_default();
         let common = ["settings.json", "mcp.json", "config.toml", "plugin.json"].contains(&name);
-        if common { file.path != name && path.ends_with(file.path) } else { file.scope != Plugin && path.ends_with(name) }
+        if common {
+            file.path != name && path.ends_with(file.path)
+        } else {
+            file.scope != Plugin && path.ends_with(name)
+        }
     })
 }
 
@@ -201,7 +215,7 @@ pub static HOSTS: [Host; 9] = [
     Host {
         id: CLAUDE_CODE, name: "Claude Code", variables: Syntax::Braces, shows_forms: true, governed: true,
         files: &[
-            File { has_projects: true, ..shared(User, CLAUDE_STATE, ".claude.json", MCP_SERVERS) },
+            File { has_projects: true, ..shared(User, CLAUDE_STATE, ".claude.json", MCP_SERVERS).main() },
             MANAGED_SETTINGS,
             shared(Managed, CLAUDE_MANAGED, "managed-settings.d/*.json", MANAGED_SERVERS),
             MANAGED_MCP,
@@ -217,16 +231,16 @@ pub static HOSTS: [Host; 9] = [
     Host {
         id: "claude-desktop", name: "Claude Desktop", governed: true,
         files: &[
-            shared(User, STORE_APPS, "Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json", MCP_SERVERS)
+            shared(User, STORE_APPS, "Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json", MCP_SERVERS).main()
                 .only(&[Windows]),
-            shared(User, APPS, "Claude/claude_desktop_config.json", MCP_SERVERS),
+            shared(User, APPS, "Claude/claude_desktop_config.json", MCP_SERVERS).main(),
         ],
         ..PLAIN
     },
     Host {
         id: "cursor", name: "Cursor", variables: Syntax::Editor, shows_forms: true, splits_command: true,
         files: &[
-            own(User, HOME, ".cursor/mcp.json", MCP_SERVERS),
+            own(User, HOME, ".cursor/mcp.json", MCP_SERVERS).main(),
             own(Project, PROJECT, ".cursor/mcp.json", MCP_SERVERS),
         ],
         ..PLAIN
@@ -235,7 +249,7 @@ pub static HOSTS: [Host; 9] = [
         id: "vscode", name: "VS Code", variables: Syntax::Editor, shows_forms: true,
         never_ask: &[&["chat.tools.global.autoApprove"], &["chat.tools.autoApprove"]],
         files: &[
-            own(User, APPS, "Code/User/mcp.json", SERVERS),
+            own(User, APPS, "Code/User/mcp.json", SERVERS).main(),
             own(User, APPS, "Code/User/profiles/*/mcp.json", SERVERS),
             shared(User, APPS, "Code/User/settings.json", MCP_SECTION),
             own(User, COPILOT, "mcp-config.json", MCP_SERVERS),
@@ -247,7 +261,7 @@ pub static HOSTS: [Host; 9] = [
     Host {
         id: "codex", name: "Codex", shows_forms: true,
         files: &[
-            shared(User, CODEX, "config.toml", CODEX_SERVERS),
+            shared(User, CODEX, "config.toml", CODEX_SERVERS).main(),
             shared(Managed, CODEX_MANAGED, "config.toml", CODEX_SERVERS).only(&[Linux, Mac]),
             shared(Managed, CODEX_MANAGED, "managed_config.toml", CODEX_SERVERS).only(&[Linux, Mac]),
             shared(Managed, CODEX_MANAGED, "requirements.toml", CODEX_SERVERS).only(&[Linux, Mac]),
@@ -258,7 +272,7 @@ pub static HOSTS: [Host; 9] = [
     Host {
         id: "gemini", name: "Gemini CLI", variables: Syntax::Shell,
         files: &[
-            shared(User, HOME, ".gemini/settings.json", MCP_SERVERS),
+            shared(User, HOME, ".gemini/settings.json", MCP_SERVERS).main(),
             shared(Managed, GEMINI_MANAGED, "settings.json", MCP_SERVERS),
             shared(Managed, GEMINI_MANAGED, "system-defaults.json", MCP_SERVERS),
             shared(Plugin, HOME, ".gemini/extensions/*/gemini-extension.json", MCP_SERVERS),
@@ -270,8 +284,8 @@ pub static HOSTS: [Host; 9] = [
     Host {
         id: "zed", name: "Zed", never_ask: &[&["agent", "always_allow_tool_actions"]],
         files: &[
-            shared(User, CONFIG, "zed/settings.json", CONTEXT_SERVERS).only(&[Linux, Mac]),
-            shared(User, CONFIG, "Zed/settings.json", CONTEXT_SERVERS).only(&[Windows]),
+            shared(User, CONFIG, "zed/settings.json", CONTEXT_SERVERS).main().only(&[Linux, Mac]),
+            shared(User, CONFIG, "Zed/settings.json", CONTEXT_SERVERS).main().only(&[Windows]),
             shared(Project, PROJECT, ".zed/settings.json", CONTEXT_SERVERS),
         ],
         ..PLAIN
@@ -279,7 +293,7 @@ pub static HOSTS: [Host; 9] = [
     Host {
         id: "kiro", name: "Kiro", variables: Syntax::Braces, shows_forms: true,
         files: &[
-            own(User, HOME, ".kiro/settings/mcp.json", MCP_SERVERS),
+            own(User, HOME, ".kiro/settings/mcp.json", MCP_SERVERS).main(),
             shared(User, HOME, ".kiro/agents/*.json", MCP_SERVERS),
             own(Project, PROJECT, ".kiro/settings/mcp.json", MCP_SERVERS),
             shared(Project, PROJECT, ".kiro/agents/*.json", MCP_SERVERS),
@@ -289,9 +303,9 @@ pub static HOSTS: [Host; 9] = [
     Host {
         id: "windsurf", name: "Windsurf", variables: Syntax::Editor,
         files: &[
-            own(User, CONFIG, "devin/mcp_config.json", MCP_SERVERS),
-            own(User, HOME, ".codeium/windsurf/mcp_config.json", MCP_SERVERS),
-            own(User, HOME, ".codeium/mcp_config.json", MCP_SERVERS),
+            own(User, CONFIG, "devin/mcp_config.json", MCP_SERVERS).main(),
+            own(User, HOME, ".codeium/windsurf/mcp_config.json", MCP_SERVERS).main(),
+            own(User, HOME, ".codeium/mcp_config.json", MCP_SERVERS).main(),
             own(Project, PROJECT, ".devin/mcp_config.json", MCP_SERVERS),
         ],
         ..PLAIN
@@ -306,7 +320,8 @@ mod tests {
     fn paths(platform: Platform, variables: &[(&str, &str)]) -> Vec<String> {
         let variables = variables.iter().map(|&(name, value)| (name.into(), value.into()));
         let machine = Machine { platform, home: "/h".into(), variables: variables.collect() };
-        let templates = HOSTS.iter().flat_map(|host| host.files).flat_map(|it| it.template(platform));
+        let templates =
+            HOSTS.iter().flat_map(|host| host.files).flat_map(|it| it.template(platform));
         templates.map(|it| machine.path(&it).to_string_lossy().replace('\\', "/")).collect()
     }
 

@@ -4,9 +4,12 @@ pub mod audit;
 mod command;
 mod document;
 pub mod hosts;
+pub mod install;
 mod jsonc;
+pub mod launch;
 pub mod machine;
 mod package;
+mod rewrite;
 mod runners;
 mod secrets;
 mod variables;
@@ -17,8 +20,9 @@ fn among(list: &str, word: &str) -> bool {
 }
 
 /// `words` as a line to read, or to paste into a shell.
-fn command_line<S: AsRef<str>>(words: &[S]) -> String {
-    let plain = |c: char| c.is_alphanumeric() || "@%+=:,./-_".contains(c) || (cfg!(windows) && c == '\\');
+pub fn command_line<S: AsRef<str>>(words: &[S]) -> String {
+    let plain =
+        |c: char| c.is_alphanumeric() || "@%+=:,./-_".contains(c) || (cfg!(windows) && c == '\\');
     let quoted = words.iter().map(AsRef::as_ref).map(|word| {
         let bare = !word.is_empty() && word.chars().all(plain);
         if bare { word.to_owned() } else { format!("'{}'", word.replace('\'', r"'\''")) }

@@ -74,7 +74,8 @@ fn python(spec: &str) -> (Option<String>, bool) {
     });
     // PEP 503: these spellings are all one project.
     let words: Vec<_> = name.split(['-', '_', '.']).filter(|word| !word.is_empty()).collect();
-    let normal = if name.contains(['$', '%']) { name.into() } else { words.join("-").to_lowercase() };
+    let normal =
+        if name.contains(['$', '%']) { name.into() } else { words.join("-").to_lowercase() };
     (Some(normal), pinned)
 }
 

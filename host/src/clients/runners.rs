@@ -130,7 +130,8 @@ impl Runner {
                 wants_operand = false;
             } else if among(self.extra, option) {
                 specs.extend(split_requirements(value));
-            } else if self.source == Source::Npm && among("--call -c", option) && !value.is_empty() {
+            } else if self.source == Source::Npm && among("--call -c", option) && !value.is_empty()
+            {
                 request.script = Some(value.to_owned());
             }
             request.own_registry |= self.source != Source::Image

@@ -82,7 +82,8 @@ pub fn in_argv(argv: &[String]) -> impl Iterator<Item = Vec<Secret>> {
         let mut found = in_value(if is_value { before } else { "" }, word);
         // A short option does not say what it takes; these often take a password.
         let plain = !word.contains(['/', '$']) && word.contains(char::is_alphabetic);
-        let versioned = word.rsplit_once('@').is_some_and(|(_, it)| semver::Version::parse(it).is_ok());
+        let versioned =
+            word.rsplit_once('@').is_some_and(|(_, it)| semver::Version::parse(it).is_ok());
         let login = among("-u --user", before) && word.contains(':');
         if is_value && plain && !versioned && (login || among("-p -P -k -a", before)) {
             found.push(Secret { range: 0..word.len(), sure: false });
@@ -132,7 +133,8 @@ fn named_value(text: &str, from: usize, separator: usize) -> Option<Secret> {
 }
 
 fn without_scheme(value: &str) -> &str {
-    let scheme = value.split_once(' ').filter(|(it, _)| among("bearer basic token", &it.to_lowercase()));
+    let scheme =
+        value.split_once(' ').filter(|(it, _)| among("bearer basic token", &it.to_lowercase()));
     scheme.map_or(value, |(_, rest)| rest)
 }
 
@@ -142,8 +144,10 @@ fn literal(name: &Name, text: &str, mut range: Range<usize>) -> Option<Secret> {
     let mut value = &text[range.clone()];
     if let Some(reference) = variables::reference(value, Syntax::Shell) {
         if reference.length < value.len() {
-            return (!value[reference.length..].contains('$'))
-                .then_some(Secret { range: range.start + reference.length..range.end, sure: false });
+            return (!value[reference.length..].contains('$')).then_some(Secret {
+                range: range.start + reference.length..range.end,
+                sure: false,
+            });
         }
         value = reference.default?;
         range = range.end - 1 - value.len()..range.end - 1;
@@ -152,9 +156,10 @@ fn literal(name: &Name, text: &str, mut range: Range<usize>) -> Option<Secret> {
     if value.is_empty() || value.starts_with("$(") || among("true false none 0 1", &lower) {
         return None;
     }
-    let points_elsewhere = ["/", "~", "./", "op://", "<", "your"].iter().any(|it| lower.starts_with(it))
-        || value.contains(":\\")
-        || value.contains("${");
+    let points_elsewhere =
+        ["/", "~", "./", "op://", "<", "your"].iter().any(|it| lower.starts_with(it))
+            || value.contains(":\\")
+            || value.contains("${");
     let long_enough = *name == Name::Strong || value.len() >= SHORTEST_KEY;
     Some(Secret { range, sure: long_enough && !points_elsewhere })
 }
@@ -195,7 +200,8 @@ fn by_look(text: &str) -> impl Iterator<Item = Secret> {
         let known = TOKEN_PREFIXES.split_whitespace().any(|prefix| run.starts_with(prefix));
         let class = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_uppercase());
         let changes = run.split(['-', '_']).flat_map(|it| it.as_bytes().windows(2));
-        let jumbled = changes.filter(|pair| class(&pair[0]) != class(&pair[1])).count() * 4 > run.len();
+        let jumbled =
+            changes.filter(|pair| class(&pair[0]) != class(&pair[1])).count() * 4 > run.len();
         let has_digit = run.contains(|c: char| c.is_ascii_digit());
         let sure = known && (has_digit || run[4..].contains(char::is_uppercase));
         (sure || (jumbled && has_digit)).then_some(Secret { range: start..start + run.len(), sure })
@@ -280,7 +286,8 @@ mod tests {
     #[test]
     fn any_text_can_be_masked() {
         let mut random = fastrand::Rng::with_seed(7);
-        let pieces = ["token", "=", ":", " ", "\"", "\\", "é", "://", "@", "${", "}", ":-", "Bearer ", "--"];
+        let pieces =
+            ["token", "=", ":", " ", "\"", "\\", "é", "://", "@", "${", "}", ":-", "Bearer ", "--"];
         for _ in 0..5000 {
             let text: String = (0..10).map(|_| pieces[random.usize(..pieces.len())]).collect();
             assert_eq!(mask_text(&text) == text, in_text(&text).is_empty(), "{text}");

@@ -23,16 +23,21 @@ impl Address {
     /// Splits a URL as it is written.
     pub fn pattern(text: &str) -> Option<Self> {
         let (scheme, rest) = text.split('#').next()?.split_once("://")?;
-        let (rest, query) = rest.split_once('?').map_or((rest, None), |(it, query)| (it, Some(query)));
+        let (rest, query) =
+            rest.split_once('?').map_or((rest, None), |(it, query)| (it, Some(query)));
         let (authority, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
         let authority = authority.rsplit('@').next()?;
         let colon = authority.rmatch_indices(':').map(|(at, _)| at).find(|&at| {
             let before = &authority[..at];
-            [('[', ']'), ('{', '}')].iter().all(|&(open, close)| before.rfind(open) <= before.rfind(close))
+            [('[', ']'), ('{', '}')]
+                .iter()
+                .all(|&(open, close)| before.rfind(open) <= before.rfind(close))
         });
         Some(Self {
             scheme: scheme.to_lowercase(),
-            host: authority[..colon.unwrap_or(authority.len())].trim_end_matches('.').to_lowercase(),
+            host: authority[..colon.unwrap_or(authority.len())]
+                .trim_end_matches('.')
+                .to_lowercase(),
             port: colon.map(|at| authority[at + 1..].to_owned()),
             path: path.to_owned(),
             query: query.map(str::to_owned),
@@ -47,7 +52,8 @@ impl Address {
 
     /// Whether this pattern, in an allowlist, covers `url`.
     pub fn allows(&self, url: &Self) -> bool {
-        let join = |it: &Self| it.query.iter().fold(it.path.clone(), |path, query| path + "?" + query);
+        let join =
+            |it: &Self| it.query.iter().fold(it.path.clone(), |path, query| path + "?" + query);
         let any_path = self.path.is_empty() && self.query.is_none();
         self.covers_origin(url) && (any_path || wildcard(&join(self), &join(url)))
     }
@@ -69,7 +75,10 @@ impl Address {
         let unwritten = if self.host.contains('*') { "*" } else { default };
         wildcard(&self.scheme, &url.scheme)
             && self.covers_host(url)
-            && wildcard(self.port.as_deref().unwrap_or(unwritten), url.port.as_deref().unwrap_or(default))
+            && wildcard(
+                self.port.as_deref().unwrap_or(unwritten),
+                url.port.as_deref().unwrap_or(default),
+            )
     }
 }
 
@@ -78,7 +87,9 @@ fn wildcard(pattern: &str, text: &str) -> bool {
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
     let inside = text.strip_prefix(first).and_then(|it| it.strip_suffix(last));
-    inside.and_then(|it| middle.split('*').try_fold(it, |it, part| Some(it.split_once(part)?.1))).is_some()
+    inside
+        .and_then(|it| middle.split('*').try_fold(it, |it, part| Some(it.split_once(part)?.1)))
+        .is_some()
 }
 
 #[cfg(test)]
@@ -106,8 +117,13 @@ mod tests {
             ("https://a.test/mcp?a", "https://a.test/mcp?b", false, false),
             ("http://[::1]:*", "http://[::1]:9/", true, true),
         ] {
-            let (rule, address) = (Address::pattern(pattern).unwrap(), Address::parse(url).unwrap());
-            assert_eq!((rule.allows(&address), rule.denies(&address)), (allows, denies), "{pattern} {url}");
+            let (rule, address) =
+                (Address::pattern(pattern).unwrap(), Address::parse(url).unwrap());
+            assert_eq!(
+                (rule.allows(&address), rule.denies(&address)),
+                (allows, denies),
+                "{pattern} {url}"
+            );
         }
     }
 
@@ -115,7 +131,8 @@ mod tests {
     fn only_this_machine_is_loopback() {
         let is_loopback = |host| Address::parse(&format!("http://{host}/")).unwrap().is_loopback();
         let local = ["localhost:${env:PORT}", "LOCALHOST.", "a.localhost", "127.1", "[::1]:80"];
-        let remote = ["localhost.a.test", "127.0.0.1.a.test", "localhost@a.test", "${HOST}", "10.0.0.1"];
+        let remote =
+            ["localhost.a.test", "127.0.0.1.a.test", "localhost@a.test", "${HOST}", "10.0.0.1"];
         assert_eq!((local.map(is_loopback), remote.map(is_loopback)), ([true; 5], [false; 5]));
     }
 }

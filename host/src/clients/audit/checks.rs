@@ -31,7 +31,8 @@ const REGISTRY_VARIABLES: &str = "NPM_CONFIG_USERCONFIG NPM_CONFIG_GLOBALCONFIG 
 
 pub fn chooses_registry(variable: &str) -> bool {
     let name = variable.to_uppercase();
-    among(REGISTRY_VARIABLES, &name) || (name.starts_with("NPM_CONFIG_") && name.ends_with("REGISTRY"))
+    among(REGISTRY_VARIABLES, &name)
+        || (name.starts_with("NPM_CONFIG_") && name.ends_with("REGISTRY"))
 }
 
 /// The variables that `subject` sets and that change what is loaded, as a list to print.
@@ -52,7 +53,7 @@ pub fn all(subject: &Subject, inventory: &Inventory) -> Vec<Finding> {
     findings.extend(environment(subject));
     findings.extend(secrets(subject));
     findings.extend(subject.run.programs.iter().filter_map(|program| missing(subject, program)));
-    findings.extend(subject.words.iter().filter_map(|word| plaintext(subject, word)));
+    findings.extend(subject.words.iter().filter_map(|word| plaintext(word)));
     findings.extend(approvals_in_entry(subject));
     findings.extend(approvals_in_settings(subject, inventory));
     findings.extend(unknowns(subject));
@@ -93,7 +94,10 @@ pub fn pin(subject: &Subject, package: &Package, name: &str) -> String {
         Source::Uv | Source::Pip => ("VERSION", command_line(&["pip", "index", "versions", name])),
         Source::Image => ("DIGEST", command_line(&["docker", "images", "--digests", name])),
     };
-    format!("{} ({what} from `{lookup}`)", subject.replacing(&package.spec, &package.pinned_spec(name)))
+    format!(
+        "{} ({what} from `{lookup}`)",
+        subject.replacing(&package.spec, &package.pinned_spec(name))
+    )
 }
 
 fn unpinned(subject: &Subject, package: &Package) -> Option<Finding> {
@@ -113,7 +117,8 @@ fn lookalike(subject: &Subject, package: &Package) -> Option<Finding> {
     let name = package.name.as_deref().unwrap_or(&package.spec);
     if package.source == Source::Npm && lookalike::belongs_on_pypi(name) {
         let argv = ["uvx".to_owned(), format!("{name}==VERSION")];
-        let message = format!("the well-known {name} is on PyPI; on npm the name is not its authors'");
+        let message =
+            format!("the well-known {name} is on PyPI; on npm the name is not its authors'");
         return Some(Flag::Lookalike.with(message, subject.running(&argv)));
     }
     let meant = meant(package)?;
@@ -129,7 +134,8 @@ fn shell(subject: &Subject) -> Option<Finding> {
         (_, Some(commands)) if commands.len() == 1 && !commands[0].contains(['=', '$']) => {
             subject.running(&command::words(commands[0]))
         }
-        _ => "name the program in `command`, its arguments in `args` and its variables in `env`".into(),
+        _ => "name the program in `command`, its arguments in `args` and its variables in `env`"
+            .into(),
     };
     Some(Flag::Shell.with(format!("{shell} runs a command line, which can do anything"), fix))
 }
@@ -144,11 +150,15 @@ fn environment(subject: &Subject) -> Option<Finding> {
 fn secrets(subject: &Subject) -> impl Iterator<Item = Finding> {
     let fix = match (subject.server.origin.host.variables, &subject.server.transport) {
         (Syntax::Editor, _) => "write ${env:NAME} in its place and set NAME for the host",
-        (Syntax::Braces | Syntax::Shell, _) => "write ${NAME} in its place and set NAME for the host",
+        (Syntax::Braces | Syntax::Shell, _) => {
+            "write ${NAME} in its place and set NAME for the host"
+        }
         _ if subject.server.origin.host.id == "codex" => {
             "pass it by name: env_vars = [\"NAME\"], or bearer_token_env_var = \"NAME\""
         }
-        (_, Transport::Stdio(_)) => "move it to `toolcell launch --register ID --env NAME -- PROGRAM…`",
+        (_, Transport::Stdio(_)) => {
+            "move it to `toolcell launch --register ID --env NAME -- PROGRAM…`"
+        }
         _ => "delete it and sign in through the host",
     };
     let sure = subject.server.secrets().into_iter().filter(|(.., secret)| secret.sure);
@@ -165,7 +175,9 @@ fn missing(subject: &Subject, program: &str) -> Option<Finding> {
     // Merely looking at a network share sends it the user's Windows credentials.
     if subject.is_unresolved(program) || program.starts_with(r"\\") || program.starts_with("//") {
         let message = format!("cannot determine whether {shown} exists");
-        return Some(Flag::Unknown.with(message, "set its variables, or write a local path in full"));
+        return Some(
+            Flag::Unknown.with(message, "set its variables, or write a local path in full"),
+        );
     }
     which::which_in(program, path, &subject.folder).err()?;
     let (cause, fix) = if holds_arguments(program) {
@@ -181,7 +193,7 @@ fn missing(subject: &Subject, program: &str) -> Option<Finding> {
     Some(Flag::Missing.with(format!("{shown} {cause}, so the server fails silently"), fix))
 }
 
-fn plaintext(subject: &Subject, word: &str) -> Option<Finding> {
+fn plaintext(word: &str) -> Option<Finding> {
     let url = word.split_once('=').filter(|_| word.starts_with('-')).map_or(word, |(_, url)| url);
     let address = Address::parse(url)?;
     let secure = match &*address.scheme {
@@ -206,7 +218,8 @@ fn approvals_in_entry(subject: &Subject) -> Vec<Finding> {
         *value == true || *value == "approve" || value.as_array().is_some_and(|it| !it.is_empty())
     };
     let on = switches.into_iter().filter(|(key, _)| is_on(&entry[key]));
-    let mut fixes: Vec<_> = on.map(|(key, off)| (key.to_owned(), subject.members(&[(key, off)]))).collect();
+    let mut fixes: Vec<_> =
+        on.map(|(key, off)| (key.to_owned(), subject.members(&[(key, off)]))).collect();
     for (tool, settings) in entry["tools"].as_object().into_iter().flatten() {
         if is_on(&settings["approval_mode"]) {
             let key = format!("tools.{tool}.approval_mode");
@@ -216,19 +229,25 @@ fn approvals_in_entry(subject: &Subject) -> Vec<Finding> {
     if subject.server.env.iter().any(|(name, value)| name == "MCP_APPROVE" && value == "1") {
         fixes.push(("MCP_APPROVE".into(), "delete MCP_APPROVE from `env`".into()));
     }
-    let finding = |(key, fix)| Flag::AutoApprove.with(format!("`{key}` lets tools run unasked"), fix);
+    let finding =
+        |(key, fix)| Flag::AutoApprove.with(format!("`{key}` lets tools run unasked"), fix);
     fixes.into_iter().map(finding).collect()
 }
 
 fn approvals_in_settings(subject: &Subject, inventory: &Inventory) -> Vec<Finding> {
     let (origin, name) = (&subject.server.origin, subject.server.name.as_str());
     let settings = |key| inventory.settings_for(key, origin.project.as_deref());
-    let lists = |list: &Value, item: &str| list.as_array().is_some_and(|it| it.iter().any(|it| it == item));
+    let lists =
+        |list: &Value, item: &str| list.as_array().is_some_and(|it| it.iter().any(|it| it == item));
     let keys: Vec<_> = origin.host.never_ask.iter().map(|key| key.join(".")).collect();
-    let mut on: Vec<_> = keys.iter().flat_map(|key| settings(key)).filter(|it| it.value == true).collect();
+    let mut on: Vec<_> =
+        keys.iter().flat_map(|key| settings(key)).filter(|it| it.value == true).collect();
     if origin.host.id == CLAUDE_CODE {
         let rules = [format!("mcp__{name}"), format!("mcp__{name}__*")];
-        on.extend(settings("permissions.allow").filter(|it| rules.iter().any(|rule| lists(&it.value, rule))));
+        on.extend(
+            settings("permissions.allow")
+                .filter(|it| rules.iter().any(|rule| lists(&it.value, rule))),
+        );
         let turned_off = settings("disabledMcpjsonServers").any(|it| lists(&it.value, name));
         if origin.scope == Scope::Project && !turned_off {
             on.extend(settings("enableAllProjectMcpServers").filter(|it| it.value == true));
@@ -258,7 +277,10 @@ fn unknowns(subject: &Subject) -> Vec<Finding> {
     if let (Transport::Remote(_), [url]) = (&subject.server.transport, &subject.words[..])
         && Address::parse(url).is_none()
     {
-        add("cannot determine where the URL leads".into(), "set its variables, or write it in full");
+        add(
+            "cannot determine where the URL leads".into(),
+            "set its variables, or write it in full",
+        );
     }
     found
 }

@@ -15,7 +15,8 @@ pub fn discover(machine: &Machine, options: &Options) -> Inventory {
     if let Some(config) = &options.config {
         // Only a policy makes other files bear on this one, and then only their settings.
         if !search.inventory.files.is_empty() {
-            search.read_all(&options.projects, |host, file| host.governed && file.servers.is_empty());
+            search
+                .read_all(&options.projects, |host, file| host.governed && file.servers.is_empty());
         }
         search.inventory.servers.clear();
         search.read_config(config, options.projects.first());

@@ -162,7 +162,8 @@ impl<'a> Reader<'a> {
         let mut found = false;
         for project in self.document.members(projects.node).ok_or_else(fault)? {
             let folder = PathBuf::from(&project.name);
-            let local = Origin { scope: Scope::Local, project: Some(folder.clone()), ..origin.clone() };
+            let local =
+                Origin { scope: Scope::Local, project: Some(folder.clone()), ..origin.clone() };
             let local = Rc::new(local);
             match self.document.members(project.node) {
                 Some(section) => found |= self.read_section(&local, &section),
@@ -183,13 +184,18 @@ impl<'a> Reader<'a> {
         let nothing_else = !found && !self.file.shared;
         top.iter().find(|member| {
             let filled = || self.document.members(member.node).is_none_or(|it| !it.is_empty());
-            let harmless = known(&member.name) || member.name == "$schema" || member.name == "inputs";
-            !self.file.servers.is_empty() && !harmless && (nothing_else || like_a_map(&member.name)) && filled()
+            let harmless =
+                known(&member.name) || member.name == "$schema" || member.name == "inputs";
+            !self.file.servers.is_empty()
+                && !harmless
+                && (nothing_else || like_a_map(&member.name))
+                && filled()
         })
     }
 
     fn unknown_shape(&self, member: &Member) -> Unreadable {
-        let mut keys: Vec<_> = self.file.servers.iter().map(|key| format!("`{}`", key.join("."))).collect();
+        let mut keys: Vec<_> =
+            self.file.servers.iter().map(|key| format!("`{}`", key.join("."))).collect();
         keys.dedup();
         let (name, keys) = (secrets::mask_text(&member.name), keys.join(" or "));
         let reason = format!("cannot read servers from `{name}`: they belong under {keys}");

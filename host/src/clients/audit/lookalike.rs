@@ -61,7 +61,9 @@ fn is_slip(name: &str, known: &str) -> bool {
     }
     // Another scope has another owner, so a slip there is worse than one in the rest of the name.
     let in_scope = name.split_once('/').zip(known.split_once('/')).is_some_and(|(name, known)| {
-        name.1 == known.1 && known.0.len() >= LONG_SCOPE && strsim::osa_distance(name.0, known.0) <= 2
+        name.1 == known.1
+            && known.0.len() >= LONG_SCOPE
+            && strsim::osa_distance(name.0, known.0) <= 2
     });
     in_scope || letters(name) == letters(known) || strsim::osa_distance(name, known) <= 1
 }
@@ -76,7 +78,10 @@ mod tests {
             @Playwright/mcp @pl\u{430}ywright/mcp";
         let meant: Vec<_> = slips.split(' ').map(|name| resembled(Source::Npm, name)).collect();
         let playwright = Some("@playwright/mcp");
-        assert_eq!(meant, [playwright, None, playwright, playwright, playwright, playwright, playwright]);
+        assert_eq!(
+            meant,
+            [playwright, None, playwright, playwright, playwright, playwright, playwright]
+        );
         assert_eq!(resembled(Source::Npm, "@playrigth/mcp"), playwright);
         assert_eq!(resembled(Source::Uv, "mcp-server-fecth"), Some("mcp-server-fetch"));
     }

@@ -43,8 +43,11 @@ pub fn audit(machine: &Machine, options: &Options) -> Result<(Report, Allowlist)
     let servers = &inventory.servers;
     let subjects: Vec<_> = servers.iter().map(|it| Subject::new(it, machine, current)).collect();
     let fleet = Fleet::new(machine, &inventory, current);
-    let from_registries =
-        if options.offline { vec![Vec::new(); subjects.len()] } else { registry::check(&subjects, machine)? };
+    let from_registries = if options.offline {
+        vec![Vec::new(); subjects.len()]
+    } else {
+        registry::check(&subjects, machine)?
+    };
 
     let rows = subjects.iter().zip(from_registries).map(|(subject, mut findings)| {
         let decision = fleet.as_ref().and_then(|fleet| fleet.decide(subject.server));
@@ -57,7 +60,10 @@ pub fn audit(machine: &Machine, options: &Options) -> Result<(Report, Allowlist)
         files: fleet.files().into_iter().map(PathBuf::from).collect(),
         holes: fleet.holes(&subjects),
     });
-    let unreadable = inventory.problems.iter().map(|it| Unread { file: it.origin.path.clone(), why: it.why.clone() });
+    let unreadable = inventory
+        .problems
+        .iter()
+        .map(|it| Unread { file: it.origin.path.clone(), why: it.why.clone() });
 
     let mut report = Report::new(rows.collect(), policy, unreadable.collect(), options.offline);
     report.mask_recurring(servers)?;

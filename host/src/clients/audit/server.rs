@@ -43,23 +43,33 @@ pub struct Server {
 const TUNING_KEYS: &str = "settings source enabled enabled_tools disabled_tools identity";
 
 impl Server {
-    pub fn read(origin: Rc<Origin>, name: String, line: usize, entry: Value) -> Result<Self, String> {
+    pub fn read(
+        origin: Rc<Origin>,
+        name: String,
+        line: usize,
+        entry: Value,
+    ) -> Result<Self, String> {
         let fields = entry.as_object().ok_or("is not an object that can be read")?;
         // Zed's older form nests the program, its arguments and its variables.
         let nested = entry["command"].is_object();
         let holder = if nested { &entry["command"] } else { &entry };
         let program = &holder[if nested { "path" } else { "command" }];
         let url = ["httpUrl", "serverUrl", "url"].iter().find_map(|key| entry[key].as_str());
-        let says_remote = entry["type"].as_str().is_some_and(|it| it.contains("http") || it == "sse");
+        let says_remote =
+            entry["type"].as_str().is_some_and(|it| it.contains("http") || it == "sse");
         let transport = match (program, url) {
-            (Value::String(program), _) if !(program.is_empty() || says_remote && url.is_some()) => {
+            (Value::String(program), _)
+                if !(program.is_empty() || says_remote && url.is_some()) =>
+            {
                 Transport::Stdio(argv(origin.host, program, &holder["args"])?)
             }
             (Value::Null | Value::String(_), Some(url)) => Transport::Remote(url.to_owned()),
             (Value::Null, None) if fields.keys().any(|key| among(TUNING_KEYS, key)) => {
                 Transport::Elsewhere
             }
-            (Value::Null | Value::String(_), _) => return Err("has no `command` and no `url`".into()),
+            (Value::Null | Value::String(_), _) => {
+                return Err("has no `command` and no `url`".into());
+            }
             _ => return Err("has a `command` that is not a string".into()),
         };
         if !matches!(holder["env"], Value::Null | Value::Object(_)) {
@@ -67,7 +77,9 @@ impl Server {
         }
         let sections = ["headers", "http_headers", "oauth", "auth", "settings"];
         let mut other: Vec<_> = sections.iter().flat_map(|key| pairs(&entry[key])).collect();
-        other.extend(pairs(&entry).filter(|(key, _)| secrets::is_named_by(key) && entry[key].is_string()));
+        other.extend(
+            pairs(&entry).filter(|(key, _)| secrets::is_named_by(key) && entry[key].is_string()),
+        );
         let env = pairs(&holder["env"]).collect();
         Ok(Self { origin, name, line, transport, env, other, entry })
     }
@@ -109,7 +121,9 @@ impl Server {
             found.extend(secrets.into_iter().map(|it| (place.clone(), &*self.words()[index], it)));
         }
         if let Some((key, script)) = self.helper() {
-            found.extend(secrets::in_text(script).into_iter().map(|it| (format!("`{key}`"), script, it)));
+            found.extend(
+                secrets::in_text(script).into_iter().map(|it| (format!("`{key}`"), script, it)),
+            );
         }
         found
     }
@@ -120,7 +134,9 @@ impl Server {
         let beside = path.parent();
         variables::expand(text, host.variables, |name| match name {
             "userHome" => machine.home.to_str(),
-            "workspaceFolder" | "workspacePath" | "CLAUDE_PROJECT_DIR" => project.as_deref()?.to_str(),
+            "workspaceFolder" | "workspacePath" | "CLAUDE_PROJECT_DIR" => {
+                project.as_deref()?.to_str()
+            }
             "extensionPath" | "CLAUDE_PLUGIN_ROOT" => plugin_root(beside?).to_str(),
             "/" | "pathSeparator" => Some(std::path::MAIN_SEPARATOR_STR),
             _ => machine.variable(name).filter(|value| wanted(name, value)),
@@ -137,7 +153,8 @@ fn argv(host: &Host, program: &str, arguments: &Value) -> Result<Vec<String>, &'
     let split = host.splits_command && !Path::new(program).is_absolute();
     let mut argv = if split { command::words(program) } else { vec![program.to_owned()] };
     if !arguments.is_null() {
-        let words = arguments.as_array().and_then(|all| all.iter().map(scalar).collect::<Option<Vec<_>>>());
+        let words =
+            arguments.as_array().and_then(|all| all.iter().map(scalar).collect::<Option<Vec<_>>>());
         argv.extend(words.ok_or("has `args` that are not a list of strings")?);
     }
     Ok(argv)

@@ -49,7 +49,9 @@ impl<'a> Subject<'a> {
         let file = path("envFile").map_or(Ok(None), |path| document::read(&path));
         let lines = file.iter().flatten().flat_map(|text| text.lines());
         let names = lines.filter_map(|line| line.split_once('=')).map(|(name, _)| name);
-        variables.extend(names.map(|it| it.trim_start_matches("export ").trim_matches([' ', '\u{feff}']).into()));
+        variables.extend(
+            names.map(|it| it.trim_start_matches("export ").trim_matches([' ', '\u{feff}']).into()),
+        );
         let folder = path("cwd").unwrap_or_else(|| base.to_owned());
         Self { server, machine, folder, words, run, variables, unread: file.err() }
     }
@@ -70,7 +72,11 @@ impl<'a> Subject<'a> {
         let mut arguments = argv.iter().skip(1);
         let at = arguments.clone().position(|word| word == old);
         match at.or_else(|| arguments.position(|word| word.contains(old))) {
-            Some(at) if self.server.entry["args"].as_array().is_some_and(|it| it.len() + 1 == argv.len()) => {
+            Some(at)
+                if self.server.entry["args"]
+                    .as_array()
+                    .is_some_and(|it| it.len() + 1 == argv.len()) =>
+            {
                 argv[at + 1] = argv[at + 1].replacen(old, new, 1);
                 self.members(&[("args", json!(argv[1..]))])
             }
@@ -81,7 +87,8 @@ impl<'a> Subject<'a> {
     /// A fix that sets the entry's whole command.
     pub fn running(&self, argv: &[String]) -> String {
         let argv = secrets::mask_argv(argv);
-        let (program, arguments) = argv.split_first().map_or(("", &[][..]), |(it, rest)| (it, rest));
+        let (program, arguments) =
+            argv.split_first().map_or(("", &[][..]), |(it, rest)| (it, rest));
         self.members(&[("command", json!(program)), ("args", json!(arguments))])
     }
 
@@ -102,7 +109,8 @@ impl<'a> Subject<'a> {
         if origin.host.id != CLAUDE_CODE || !by_command {
             return format!("delete the entry at line {line}");
         }
-        let command = command_line(&["claude", "mcp", "remove", "--scope", origin.scope.name(), name]);
+        let command =
+            command_line(&["claude", "mcp", "remove", "--scope", origin.scope.name(), name]);
         let place = origin.project.as_ref().map(|it| format!(" in {}", self.machine.show(it)));
         format!("run `{command}`{}", place.unwrap_or_default())
     }
@@ -110,7 +118,9 @@ impl<'a> Subject<'a> {
 
 /// What is expanded here may be printed or sent to a registry, so credentials are not.
 fn expand_public(server: &Server, machine: &Machine, text: &str) -> String {
-    server.expand(text, machine, |name, value| !secrets::is_named_by(name) && !secrets::occur_in(value))
+    server.expand(text, machine, |name, value| {
+        !secrets::is_named_by(name) && !secrets::occur_in(value)
+    })
 }
 
 /// Whether a `command` is really a whole command line, as in `npx -y name`.

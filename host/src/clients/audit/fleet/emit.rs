@@ -35,9 +35,14 @@ pub fn allowlist(servers: &[Server], rows: &[Row]) -> Allowlist {
         let why = match &server.transport {
             _ if row.has_finding() => format!("it has a finding ({})", row.flag_line()),
             _ if row.words() != server.words() => "it may hold a credential".to_owned(),
-            Transport::Remote(url) if inexact(url) => "its URL would not be an exact pattern".to_owned(),
+            Transport::Remote(url) if inexact(url) => {
+                "its URL would not be an exact pattern".to_owned()
+            }
             _ => {
-                entries.extend(entry(&server.transport, server.words()).filter(|it| seen.insert(it.to_string())));
+                entries.extend(
+                    entry(&server.transport, server.words())
+                        .filter(|it| seen.insert(it.to_string())),
+                );
                 continue;
             }
         };

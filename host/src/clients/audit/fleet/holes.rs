@@ -23,9 +23,12 @@ pub struct Hole {
 
 impl Fleet<'_> {
     pub fn holes(&self, subjects: &[Subject]) -> Vec<Hole> {
-        let managed: Vec<_> = self.lists.iter().filter(|it| is_managed(&it.setting.origin)).collect();
-        let in_list = |list: &List, finding| {
-            Hole { file: list.setting.origin.path.clone(), line: list.setting.line, finding }
+        let managed: Vec<_> =
+            self.lists.iter().filter(|it| is_managed(&it.setting.origin)).collect();
+        let in_list = |list: &List, finding| Hole {
+            file: list.setting.origin.path.clone(),
+            line: list.setting.line,
+            finding,
         };
         let mut holes = Vec::new();
         for list in &managed {
@@ -44,12 +47,19 @@ impl Fleet<'_> {
 
     fn widening(&self) -> Option<Finding> {
         let widens = |list: &&List| {
-            list.setting.name == ALLOWED && !is_managed(&list.setting.origin) && !list.entries.is_empty()
+            list.setting.name == ALLOWED
+                && !is_managed(&list.setting.origin)
+                && !list.entries.is_empty()
         };
-        let places = self.lists.iter().filter(widens).map(|it| format!("; {} widens it", self.place(it.setting)));
+        let places = self
+            .lists
+            .iter()
+            .filter(widens)
+            .map(|it| format!("; {} widens it", self.place(it.setting)));
         let message = format!("{MANAGED_ONLY} is not set, so any user can widen the allowlist");
         let message = places.fold(message, |message, place| message + &place);
-        (!self.managed_only).then(|| Flag::Policy.with(message, format!("\"{MANAGED_ONLY}\": true")))
+        (!self.managed_only)
+            .then(|| Flag::Policy.with(message, format!("\"{MANAGED_ONLY}\": true")))
     }
 
     fn no_allowlist(&self) -> Option<Hole> {
@@ -59,7 +69,11 @@ impl Fleet<'_> {
             format!("there is no {ALLOWED}, so every server that is not denied loads"),
             "add what `toolcell audit --emit-policy` prints",
         );
-        (self.exclusive.is_none() && !unread).then(|| Hole { file: origin.path.clone(), line: 1, finding })
+        (self.exclusive.is_none() && !unread).then(|| Hole {
+            file: origin.path.clone(),
+            line: 1,
+            finding,
+        })
     }
 
     fn uncompared_env(&self, subject: &Subject) -> Option<Hole> {
@@ -69,7 +83,10 @@ impl Fleet<'_> {
         let names = checks::loaders(subject).filter(|_| passes && runs)?;
         let launch = command_line(&["toolcell", "launch", &server.name]);
         let finding = Flag::Policy.with(
-            format!("`{}` passes although it sets {names}: entries do not compare `env`", server.name),
+            format!(
+                "`{}` passes although it sets {names}: entries do not compare `env`",
+                server.name
+            ),
             format!("allow only `{launch}`, which passes on none of the caller's variables"),
         );
         Some(Hole { file: server.origin.path.clone(), line: server.line, finding })
@@ -84,7 +101,8 @@ fn faults(list: &List) -> Vec<Finding> {
         return vec![Flag::Policy.with(message, format!("\"{name}\": [ENTRY, …]"))];
     }
     let ignored = list.ignored.iter().map(|(number, why)| {
-        Flag::Policy.with(format!("entry {number} of {name} is ignored: {why}"), "mend or delete the entry")
+        Flag::Policy
+            .with(format!("entry {number} of {name} is ignored: {why}"), "mend or delete the entry")
     });
     ignored.collect()
 }

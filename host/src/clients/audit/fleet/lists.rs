@@ -38,7 +38,10 @@ pub struct List<'a> {
 
 impl<'a> List<'a> {
     /// A value that is not a list has no entries: it allows nothing, and denies nothing.
-    pub fn read<'v>(setting: &'a Setting, variable: impl Fn(&str) -> Option<&'v str> + Copy) -> Self {
+    pub fn read<'v>(
+        setting: &'a Setting,
+        variable: impl Fn(&str) -> Option<&'v str> + Copy,
+    ) -> Self {
         let allows = setting.name == super::ALLOWED;
         let mut list = Self { setting, entries: Vec::new(), ignored: Vec::new() };
         for (index, value) in setting.value.as_array().into_iter().flatten().enumerate() {
@@ -72,7 +75,9 @@ fn is_label(name: &str) -> bool {
 
 /// Whether a variable brings a URL's own punctuation into `pattern`.
 fn changes_scope<'v>(pattern: &str, variable: impl Fn(&str) -> Option<&'v str>) -> bool {
-    let references = pattern.match_indices('$').filter_map(|(at, _)| variables::reference(&pattern[at..], Syntax::Braces));
+    let references = pattern
+        .match_indices('$')
+        .filter_map(|(at, _)| variables::reference(&pattern[at..], Syntax::Braces));
     let mut values = references.filter_map(|reference| variable(reference.name));
     values.any(|value| value.contains(['/', '\\', ':', '@', '?', '#', '*']) || value.contains(".."))
 }
@@ -100,17 +105,28 @@ impl Rule {
             (Self::Name(rule), Self::Name(name)) if rule == name => Match::Yes,
             (Self::Command(rule), Self::Command(argv)) if rule.len() == argv.len() => {
                 let words = rule.iter().zip(argv);
-                words.map(|(a, b)| if a == b { Match::Yes } else { unsure(a, b) }).min().unwrap_or(Match::No)
+                words
+                    .map(|(a, b)| if a == b { Match::Yes } else { unsure(a, b) })
+                    .min()
+                    .unwrap_or(Match::No)
             }
-            (Self::Url(rule), Self::Url(url)) => match Address::pattern(rule).zip(Address::parse(url)) {
-                _ if rule == url => Match::Yes,
-                // A variable in a path cannot move the URL to another host.
-                Some((rule, url)) if !open(&rule.host) && !open(&url.host) && !rule.covers_host(&url) => Match::No,
-                Some((_, address)) if open(&address.host) => Match::Maybe,
-                Some((rule, url)) if rule.allows(&url) || (denying && rule.denies(&url)) => Match::Yes,
-                None if rule == "*" => Match::Yes,
-                _ => unsure(rule, url),
-            },
+            (Self::Url(rule), Self::Url(url)) => {
+                match Address::pattern(rule).zip(Address::parse(url)) {
+                    _ if rule == url => Match::Yes,
+                    // A variable in a path cannot move the URL to another host.
+                    Some((rule, url))
+                        if !open(&rule.host) && !open(&url.host) && !rule.covers_host(&url) =>
+                    {
+                        Match::No
+                    }
+                    Some((_, address)) if open(&address.host) => Match::Maybe,
+                    Some((rule, url)) if rule.allows(&url) || (denying && rule.denies(&url)) => {
+                        Match::Yes
+                    }
+                    None if rule == "*" => Match::Yes,
+                    _ => unsure(rule, url),
+                }
+            }
             _ => Match::No,
         }
     }

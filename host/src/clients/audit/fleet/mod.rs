@@ -70,7 +70,8 @@ impl<'a> Fleet<'a> {
         };
         let is_list = |setting: &&Setting| {
             // `~/.claude.json` is Claude Code's state, and its lists there count for nothing.
-            [ALLOWED, DENIED].contains(&&*setting.name) && !setting.origin.path.ends_with(".claude.json")
+            [ALLOWED, DENIED].contains(&&*setting.name)
+                && !setting.origin.path.ends_with(".claude.json")
         };
         let lists = inventory.settings.iter().filter(is_list).map(|it| List::read(it, variable));
         let mut files = inventory.files.iter().filter(|origin| is_managed(origin));
@@ -88,7 +89,8 @@ impl<'a> Fleet<'a> {
 
     /// The files that make up the policy.
     pub fn files(&self) -> Vec<&'a Path> {
-        let has_list = |origin: &Origin| self.lists.iter().any(|it| it.setting.origin.path == origin.path);
+        let has_list =
+            |origin: &Origin| self.lists.iter().any(|it| it.setting.origin.path == origin.path);
         let files = self.inventory.files.iter().filter(|it| is_managed(it) || has_list(it));
         files.map(|origin| &*origin.path).collect()
     }
@@ -100,7 +102,10 @@ impl<'a> Fleet<'a> {
         Some(match broken {
             Some(problem) => {
                 let file = self.machine.show(&problem.origin.path);
-                Decision { verdict: Verdict::Undetermined, reason: format!("{file} cannot be read") }
+                Decision {
+                    verdict: Verdict::Undetermined,
+                    reason: format!("{file} cannot be read"),
+                }
             }
             None => Decision { verdict, reason },
         })
@@ -121,15 +126,20 @@ impl<'a> Fleet<'a> {
         let name = Rule::Name(server.name.clone());
         let provided = is_managed(&server.origin);
         if let Some(file) = self.exclusive.filter(|_| !provided && reads_settings(server)) {
-            return (Verdict::Blocked, format!("only the servers of {} load", self.machine.show(file)));
+            return (
+                Verdict::Blocked,
+                format!("only the servers of {} load", self.machine.show(file)),
+            );
         }
         let denials = self.lists_for(server, DENIED).flat_map(|list| &list.entries);
-        let denial = best(denials, |rule| rule.covers(identity, true).max(rule.covers(&name, true)));
+        let denial =
+            best(denials, |rule| rule.covers(identity, true).max(rule.covers(&name, true)));
         if let Some((Match::Yes, entry)) = denial {
             return (Verdict::Blocked, format!("denied by {}", self.cite(entry)));
         }
         let allowance = if provided { self.weigh_provided(server) } else { None };
-        match (allowance.unwrap_or_else(|| self.weigh_allowlists(server, identity, &name)), denial) {
+        match (allowance.unwrap_or_else(|| self.weigh_allowlists(server, identity, &name)), denial)
+        {
             ((Verdict::Allowed, _), Some((_, entry))) => self.undetermined(entry),
             (allowance, _) => allowance,
         }
@@ -141,7 +151,10 @@ impl<'a> Fleet<'a> {
         let has_variables = texts.any(|text| variables::occur_in(text, Syntax::Braces));
         let in_settings = self.exclusive != Some(&server.origin.path);
         if in_settings && (has_variables || matches!(server.transport, Transport::Stdio(_))) {
-            return Some((Verdict::Blocked, "managedMcpServers takes only URLs without variables".into()));
+            return Some((
+                Verdict::Blocked,
+                "managedMcpServers takes only URLs without variables".into(),
+            ));
         }
         (!has_variables).then(|| (Verdict::Allowed, "the organisation provides it".into()))
     }
@@ -153,19 +166,28 @@ impl<'a> Fleet<'a> {
         };
         let entries = || lists.iter().flat_map(|list| &list.entries);
         // One entry of the server's own kind, and names no longer count for that kind.
-        let by_kind = entries().any(|entry| discriminant(&entry.expanded) == discriminant(identity));
+        let by_kind =
+            entries().any(|entry| discriminant(&entry.expanded) == discriminant(identity));
         match best(entries(), |rule| rule.covers(if by_kind { identity } else { name }, false)) {
             Some((Match::Yes, entry)) => {
-                let widens = is_managed(&first.setting.origin) && !is_managed(&entry.setting.origin);
+                let widens =
+                    is_managed(&first.setting.origin) && !is_managed(&entry.setting.origin);
                 let remark = if widens { ", which widens the managed allowlist" } else { "" };
                 (Verdict::Allowed, format!("allowed by {}{remark}", self.cite(entry)))
             }
             Some((_, entry)) => self.undetermined(entry),
-            None => (Verdict::Blocked, format!("no entry of {ALLOWED} ({}) matches", self.place(first.setting))),
+            None => (
+                Verdict::Blocked,
+                format!("no entry of {ALLOWED} ({}) matches", self.place(first.setting)),
+            ),
         }
     }
 
-    fn lists_for(&self, server: &Server, name: &str) -> impl Iterator<Item = &List<'a>> {
+    fn lists_for<'s>(
+        &'s self,
+        server: &'s Server,
+        name: &'s str,
+    ) -> impl Iterator<Item = &'s List<'a>> {
         let project = server.origin.project.as_deref().unwrap_or(self.current);
         self.lists.iter().filter(move |List { setting, .. }| {
             let counts = match setting.origin.project.as_deref() {
@@ -203,7 +225,9 @@ fn best<'e, 'a>(
     judge: impl Fn(&Rule) -> Match,
 ) -> Option<(Match, &'e Entry<'a>)> {
     let judged = entries.map(|entry| (judge(&entry.expanded), entry));
-    judged.filter(|(found, _)| *found != Match::No).min_by_key(|(found, _)| std::cmp::Reverse(*found))
+    judged
+        .filter(|(found, _)| *found != Match::No)
+        .min_by_key(|(found, _)| std::cmp::Reverse(*found))
 }
 
 impl Decision {

@@ -64,12 +64,18 @@ fn questions<'a>(
         || subject.variables.iter().any(|name| checks::chooses_registry(name));
     let question = |package: &Package, name: &str| {
         if own_registry {
-            return Err("the entry names a registry of its own, which the audit does not ask".into());
+            return Err(
+                "the entry names a registry of its own, which the audit does not ask".into()
+            );
         }
         if !is_valid(name) || secrets::occur_in(name) {
             return Err("the name is not a package's, or holds a variable that is not set".into());
         }
-        let path = if package.source == Source::Npm { name.replace('/', "%2f") } else { format!("{name}/") };
+        let path = if package.source == Source::Npm {
+            name.replace('/', "%2f")
+        } else {
+            format!("{name}/")
+        };
         Ok(Question { path, registries: settings.registries(package.source, name)? })
     };
     let packages = subject.run.packages().filter(|package| package.source != Source::Image);
@@ -84,17 +90,21 @@ fn is_valid(name: &str) -> bool {
             && word.chars().all(|c| c.is_ascii_alphanumeric() || "-._~".contains(c))
     };
     let scoped = name.strip_prefix('@').and_then(|it| it.split_once('/'));
-    name.len() <= LONGEST_NAME && scoped.map_or(word(name), |(scope, rest)| word(scope) && word(rest))
+    name.len() <= LONGEST_NAME
+        && scoped.map_or(word(name), |(scope, rest)| word(scope) && word(rest))
 }
 
 fn finding(subject: &Subject, package: &Package, name: &str, answer: &Answer) -> Option<Finding> {
     let name = secrets::mask_text(name);
     match answer {
         Answer::Found => None,
-        Answer::Absent(registry) => Some(Flag::NotFound.with(
-            format!("{registry} has no {name}: whoever publishes that name runs code as you"),
-            checks::meant(package).map_or_else(|| subject.removal(), |it| checks::pin(subject, package, it)),
-        )),
+        Answer::Absent(registry) => Some(
+            Flag::NotFound.with(
+                format!("{registry} has no {name}: whoever publishes that name runs code as you"),
+                checks::meant(package)
+                    .map_or_else(|| subject.removal(), |it| checks::pin(subject, package, it)),
+            ),
+        ),
         Answer::Unknown(why) => Some(Flag::Unknown.with(
             format!("cannot determine whether {name} exists: {why}"),
             "mend that and run `toolcell audit` again, or skip this check with `--offline`",
@@ -107,7 +117,8 @@ fn ask_all(questions: HashSet<&Question>) -> anyhow::Result<HashMap<&Question, A
         return Ok(HashMap::new());
     }
     // A redirect may lead to a sign-in page, whose 200 says nothing of the package.
-    let client = crate::net::client_builder().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none());
+    let client =
+        crate::net::client_builder().timeout(TIMEOUT).redirect(reqwest::redirect::Policy::none());
     let client = &client.build()?;
     let answers = futures::stream::iter(questions)
         .map(|question| async move { (question, ask(client, question).await) })
@@ -124,7 +135,8 @@ async fn ask(client: &Client, question: &Question) -> Answer {
     for Registry { url, token } in &question.registries {
         let url = url::Url::parse(&format!("{}/{}", url.trim_end_matches('/'), question.path));
         // Only the host is ever shown: the rest of the address may hold a credential.
-        let Some((host, url)) = url.ok().and_then(|url| Some((url.host_str()?.to_owned(), url))) else {
+        let Some((host, url)) = url.ok().and_then(|url| Some((url.host_str()?.to_owned(), url)))
+        else {
             return Answer::Unknown("the registry's address is not a URL".into());
         };
         let request = token.iter().fold(client.head(url), |request, it| request.bearer_auth(it));
@@ -133,7 +145,10 @@ async fn ask(client: &Client, question: &Question) -> Answer {
             Ok(StatusCode::NOT_FOUND) => hosts.push(host),
             Ok(status) => return Answer::Unknown(format!("{host} answered {status}")),
             Err(error) if error.is_timeout() => {
-                return Answer::Unknown(format!("{host} did not answer in {} s", TIMEOUT.as_secs()));
+                return Answer::Unknown(format!(
+                    "{host} did not answer in {} s",
+                    TIMEOUT.as_secs()
+                ));
             }
             Err(_) => return Answer::Unknown(format!("{host} cannot be reached")),
         }

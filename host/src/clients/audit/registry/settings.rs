@@ -66,7 +66,12 @@ impl<'a> Settings<'a> {
         }
         let main = indexes.main.ok_or("no index is set, and pip names none; set PIP_INDEX_URL")?;
         // Private indexes come first, so that a name found there goes no further.
-        Ok(indexes.extra.into_iter().chain([main]).map(|url| Registry { url, token: None }).collect())
+        Ok(indexes
+            .extra
+            .into_iter()
+            .chain([main])
+            .map(|url| Registry { url, token: None })
+            .collect())
     }
 
     fn npm(&self, name: &str) -> Result<Registry, String> {
@@ -81,8 +86,10 @@ impl<'a> Settings<'a> {
         let url = url.or_else(|| reported(scoped.as_deref()?)).or_else(|| reported("registry"));
         let url = url.ok_or("no registry is set, and npm names none; set npm_config_registry")?;
         // A private package is "not found" to a stranger. As in npm, a token goes only to its own address.
-        let place = format!("//{}/", url.split_once("//").map_or("", |(_, it)| it.trim_end_matches('/')));
-        let mut prefixes = place.rmatch_indices('/').map(|(at, _)| &place[..=at]).filter(|it| it.len() > 2);
+        let place =
+            format!("//{}/", url.split_once("//").map_or("", |(_, it)| it.trim_end_matches('/')));
+        let mut prefixes =
+            place.rmatch_indices('/').map(|(at, _)| &place[..=at]).filter(|it| it.len() > 2);
         let token = prefixes.find_map(|prefix| npmrc.get(&format!("{prefix}:_authToken")).cloned());
         Ok(Registry { url, token })
     }
@@ -104,7 +111,9 @@ fn ini(text: &str, separators: &[char]) -> Table {
         } else if let Some(name) = trimmed.strip_prefix('[').and_then(|it| it.strip_suffix(']')) {
             section = format!("{name}.");
             last.clear();
-        } else if let Some(value) = table.get_mut(&last).filter(|_| !section.is_empty() && line.starts_with([' ', '\t'])) {
+        } else if let Some(value) =
+            table.get_mut(&last).filter(|_| !section.is_empty() && line.starts_with([' ', '\t']))
+        {
             value.extend([" ", trimmed]);
         } else if let Some((key, value)) = trimmed.split_once(separators) {
             last = format!("{section}{}", key.trim());
@@ -128,14 +137,20 @@ fn npmrc(machine: &Machine) -> Result<Table, String> {
 fn npm_reported(machine: &Machine) -> Option<Table> {
     let listing = ask(machine, "npm", &["config", "list", "--json", "--no-update-notifier"])?;
     let settings: HashMap<String, serde_json::Value> = serde_json::from_str(&listing).ok()?;
-    Some(settings.into_iter().filter_map(|(key, it)| Some((key, it.as_str()?.to_owned()))).collect())
+    Some(
+        settings.into_iter().filter_map(|(key, it)| Some((key, it.as_str()?.to_owned()))).collect(),
+    )
 }
 
 fn uv(machine: &Machine) -> Result<Indexes, String> {
     let mut indexes = Indexes::default();
-    let set = |names: [&str; 2]| names.into_iter().filter_map(|it| machine.variable(it)).collect::<Vec<_>>();
+    let set = |names: [&str; 2]| {
+        names.into_iter().filter_map(|it| machine.variable(it)).collect::<Vec<_>>()
+    };
     // An index may be given as `name=url`.
-    let unnamed = |it: &str| it.split_once('=').filter(|(name, _)| !name.contains(':')).map_or(it, |it| it.1).to_owned();
+    let unnamed = |it: &str| {
+        it.split_once('=').filter(|(name, _)| !name.contains(':')).map_or(it, |it| it.1).to_owned()
+    };
     indexes.main = set(["UV_DEFAULT_INDEX", "UV_INDEX_URL"]).into_iter().next().map(unnamed);
     let extra = set(["UV_INDEX", "UV_EXTRA_INDEX_URL"]).into_iter().flat_map(str::split_whitespace);
     indexes.extra.extend(extra.map(unnamed));
@@ -152,7 +167,9 @@ fn uv(machine: &Machine) -> Result<Indexes, String> {
         let default = list("index").find(|it| it["default"] == true).map(|it| &it["url"]);
         indexes.main = indexes.main.or_else(|| url(default.unwrap_or(&settings["index-url"])));
         let others = list("index").filter(|it| it["default"] != true && it["explicit"] != true);
-        indexes.extra.extend(others.map(|it| &it["url"]).chain(list("extra-index-url")).filter_map(url));
+        indexes
+            .extra
+            .extend(others.map(|it| &it["url"]).chain(list("extra-index-url")).filter_map(url));
     }
     Ok(indexes)
 }

@@ -89,7 +89,10 @@ impl Row {
             line: server.line,
             scope: origin.scope.name(),
             project: origin.project.clone(),
-            url: words.first().filter(|_| matches!(server.transport, Transport::Remote(_))).cloned(),
+            url: words
+                .first()
+                .filter(|_| matches!(server.transport, Transport::Remote(_)))
+                .cloned(),
             command: matches!(server.transport, Transport::Stdio(_)).then_some(words),
             disabled: server.is_disabled(),
             flags,
@@ -123,7 +126,12 @@ fn texts(finding: &mut Finding) -> impl Iterator<Item = &mut String> {
 }
 
 impl Report {
-    pub fn new(servers: Vec<Row>, policy: Option<Policy>, unreadable: Vec<Unread>, offline: bool) -> Self {
+    pub fn new(
+        servers: Vec<Row>,
+        policy: Option<Policy>,
+        unreadable: Vec<Unread>,
+        offline: bool,
+    ) -> Self {
         let files: std::collections::HashSet<_> = unreadable.iter().map(|it| &it.file).collect();
         let summary = Summary {
             servers: servers.len(),
@@ -144,7 +152,9 @@ impl Report {
         let holes = self.policy.iter_mut().flat_map(|policy| &mut policy.holes);
         let holes = holes.flat_map(|hole| texts(&mut hole.finding));
         for text in self.servers.iter_mut().flat_map(Row::texts).chain(holes) {
-            let found = finder.find_iter(text.as_str()).map(|it| secrets::Secret { range: it.range(), sure: true });
+            let found = finder
+                .find_iter(text.as_str())
+                .map(|it| secrets::Secret { range: it.range(), sure: true });
             *text = secrets::mask(text, found.collect());
         }
         Ok(())
@@ -155,12 +165,15 @@ impl Report {
     }
 
     fn count_line(&self) -> String {
-        let Summary { servers, stdio, with_findings, policy_holes, unreadable_files } = self.summary;
+        let Summary { servers, stdio, with_findings, policy_holes, unreadable_files } =
+            self.summary;
         let mut parts = Vec::new();
         // "0 servers" would read as a clean result.
         if servers > 0 || unreadable_files == 0 {
             let servers = text::count(servers, "server");
-            parts.push(format!("{servers}, {stdio} stdio, {with_findings} with a finding beyond STDIO"));
+            parts.push(format!(
+                "{servers}, {stdio} stdio, {with_findings} with a finding beyond STDIO"
+            ));
         }
         if policy_holes > 0 {
             parts.push(format!("{} in the policy", text::count(policy_holes, "hole")));

@@ -18,7 +18,9 @@ impl Report {
         let location = |file: &Path, region: Option<Value>| {
             let uri = Url::from_file_path(file).map(String::from).unwrap_or_default();
             let artifact = match root.as_ref().and_then(|root| uri.strip_prefix(root.as_str())) {
-                Some(relative) => json!({"uri": as_uri(relative).replace(':', "%3A"), "uriBaseId": ROOT}),
+                Some(relative) => {
+                    json!({"uri": as_uri(relative).replace(':', "%3A"), "uriBaseId": ROOT})
+                }
                 None => json!({"uri": as_uri(&uri)}),
             };
             let mut place = json!({"artifactLocation": artifact});
@@ -76,5 +78,7 @@ fn message(text: &str) -> Value {
 
 /// URLs may hold characters that RFC 3986, which SARIF follows, does not allow in a path.
 fn as_uri(url: &str) -> String {
-    ['[', ']', '|', '^'].iter().fold(url.to_owned(), |url, &c| url.replace(c, &format!("%{:X}", c as u8)))
+    ['[', ']', '|', '^']
+        .iter()
+        .fold(url.to_owned(), |url, &c| url.replace(c, &format!("%{:X}", c as u8)))
 }

@@ -59,7 +59,8 @@ fn write_section(out: &mut impl Write, rows: &[Row], machine: &Machine) -> io::R
     for (row, [name, target]) in rows.iter().zip(&cells) {
         let line = format!("  {name:name_width$}  {target:target_width$}  {}", row.flag_line());
         writeln!(out, "{}", line.trim_end())?;
-        let findings: Vec<_> = row.findings.iter().filter(|finding| finding.fix.is_some()).collect();
+        let findings: Vec<_> =
+            row.findings.iter().filter(|finding| finding.fix.is_some()).collect();
         for alike in findings.chunk_by(|a, b| a.fix == b.fix) {
             write_findings(out, alike)?;
         }
@@ -73,10 +74,18 @@ fn write_section(out: &mut impl Write, rows: &[Row], machine: &Machine) -> io::R
 fn write_policy(out: &mut impl Write, policy: &Policy, machine: &Machine) -> io::Result<()> {
     let files: Vec<_> = policy.files.iter().map(|file| machine.show(file)).collect();
     writeln!(out, "{BOLD}Fleet policy{BOLD:#} ({})", escape(&files.join(", ")))?;
-    writeln!(out, "  By the rules of {}. Remote or MDM settings would override these files.", policy.models)?;
+    writeln!(
+        out,
+        "  By the rules of {}. Remote or MDM settings would override these files.",
+        policy.models
+    )?;
     for hole in &policy.holes {
-        let message = format!("{} ({}, line {})", hole.finding.message, machine.show(&hole.file), hole.line);
-        write_findings(out, &[&Flag::Policy.with(message, hole.finding.fix.clone().unwrap_or_default())])?;
+        let message =
+            format!("{} ({}, line {})", hole.finding.message, machine.show(&hole.file), hole.line);
+        write_findings(
+            out,
+            &[&Flag::Policy.with(message, hole.finding.fix.clone().unwrap_or_default())],
+        )?;
     }
     writeln!(out)
 }
