@@ -124,25 +124,18 @@ impl Machine {
         }
     }
 
-    /// Gives `then` each output of `filter`, and the input. If there can be only one output, the
-    /// input is no longer shared by then, so `reduce … (…; . + [$x])` grows one array in place.
-    fn each(
-        &self,
-        filter: &Filter,
-        scope: &Scope,
-        input: Item,
-        then: &mut dyn FnMut(Value, Item) -> Outcome,
-    ) -> Outcome {
-        let copy = input.value.clone().into();
-        if !filter.is_single() {
-            return self.run(filter, scope, copy, &mut |item| then(item.value, input.clone()));
-        }
-        let mut only = None;
-        self.run(filter, scope, copy, &mut |item| {
-            only = Some(item.value);
+    /// Gives `then` each output of `filter`, and the input. It runs one output behind, so that with
+    /// the last the input is no longer shared and `reduce … (…; . + [$x])` grows one array in place.
+    /// A filter that reads inputs is not run ahead, since `then` may read them too.
+    fn each(&self, filter: &Filter, scope: &Scope, input: Item, then: &mut dyn FnMut(Value, Item) -> Outcome) -> Outcome {
+        let (mut held, reads) = (None, self.inputs.borrow().reads);
+        let outcome = self.run(filter, scope, input.value.clone().into(), &mut |item| {
+            let may_hold = self.inputs.borrow().reads == reads;
+            held.take().map_or(Ok(()), |value| then(value, input.clone()))?;
+            if may_hold { held = Some(item.value) } else { then(item.value, input.clone())? }
             Ok(())
-        })?;
-        only.map_or(Ok(()), |value| then(value, input))
+        });
+        held.map_or(Ok(()), |value| then(value, input)).and(outcome)
     }
 
     fn collect(&self, filter: &Filter, scope: &Scope, input: Item) -> Outcome<Vec<Item>> {

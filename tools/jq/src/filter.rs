@@ -40,29 +40,6 @@ pub enum Filter {
     Primitive(Primitive, Vec<Filter>),
 }
 
-impl Filter {
-    /// Whether it plainly has at most one output.
-    pub fn is_single(&self) -> bool {
-        let all = |filters: &[Self]| filters.iter().all(Self::is_single);
-        match self {
-            Self::Identity
-            | Self::Constant(_)
-            | Self::Variable(_)
-            | Self::Collect(_)
-            | Self::Update(_) => true,
-            Self::Index(parts, _)
-            | Self::Pipe(parts)
-            | Self::Alternative(parts)
-            | Self::Bind(parts) => all(&**parts),
-            Self::Math(_, parts) | Self::Compare(_, parts) => all(&**parts),
-            Self::If(parts) => all(&**parts),
-            Self::Object(entries) => all(entries.as_flattened()),
-            Self::Pure(_, arguments) => all(arguments),
-            _ => false,
-        }
-    }
-}
-
 /// The built-in filters that need more than their arguments' values.
 #[derive(Clone, Copy)]
 pub enum Primitive {

@@ -37,13 +37,15 @@ impl Machine<'_> {
             }
             Builtin::Length => match args.first().map(|arg| self.eval(arg)).transpose()? {
                 Some(Value::Array(array)) => array.borrow().len().into(),
-                Some(value) => chars::count(&self.text(value)?).into(),
-                None => chars::count(&self.whole_record()?).into(),
-            },
+                value => {
+let text = match value { Some(value) => self.text(value)?, None => self.whole_record()? };
+if self.is_ascii(&text) { text.len() } else { chars::count(&text) }.into()
+} },
             Builtin::Substr => {
                 let text = self.eval_text(&args[0])?;
                 let skipped = (self.eval_number(&args[1])? as usize).saturating_sub(1);
-                let rest = &text[chars::offset(&text, skipped)..];
+                let start = if self.is_ascii(&text) { skipped.min(text.len()) } else { chars::offset(&text, skipped) };
+let rest = &text[start..];
                 let length = self.number_or(args.get(2), || f64::INFINITY)?;
                 rest[..chars::offset(rest, length as usize)].to_vec().into()
             }

@@ -1,7 +1,7 @@
 //! The state of a running awk program: its variables, and what setting the special ones does.
 
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use utility::{Error, Result, bail, unsupported};
 
@@ -18,6 +18,9 @@ use crate::regex::{Dialect, Flags, Regex};
 
 /// Computed regexes kept compiled. A program that makes one for each record must not keep them all.
 const CACHED_REGEXES: usize = 256;
+
+/// A shorter text is quicker to scan again than to remember.
+const LONG_TEXT_BYTES: usize = 256;
 
 /// Why evaluation left the normal path.
 pub enum Jump {
@@ -61,7 +64,8 @@ pub struct Machine<'p> {
     pub random: fastrand::Rng,
     literals: Vec<Rc<Regex>>,
     computed: HashMap<Bytes, Rc<Regex>, foldhash::fast::FixedState>,
-    pub ignore_case: bool,
+    ignore_case: bool,
+last_long: (Weak<Vec<u8>>, bool),
 }
 
 impl<'p> Machine<'p> {
@@ -91,6 +95,7 @@ impl<'p> Machine<'p> {
             literals: Vec::new(),
             computed: HashMap::default(),
             ignore_case: false,
+last_long: Default::default(),
         };
         machine.compile_literals()?;
         Ok(machine)
@@ -270,7 +275,16 @@ impl<'p> Machine<'p> {
         })
     }
 
-    /// `text` as IGNORECASE would have it compared.
+    /// Remembers the last long text, so that walking it with `substr` takes linear time.
+pub fn is_ascii(&mut self, text: &Bytes) -> bool {
+if text.len() < LONG_TEXT_BYTES { return text.is_ascii(); }
+if self.last_long.0.as_ptr() != Rc::as_ptr(text) {
+self.last_long = (Rc::downgrade(text), text.is_ascii());
+}
+self.last_long.1
+}
+
+/// `text` as IGNORECASE would have it compared.
     pub fn folded(&self, text: Bytes) -> Bytes {
         if self.ignore_case { Rc::new(chars::recase(&text, false)) } else { text }
     }
