@@ -7,7 +7,7 @@ use fancy_regex::BytesMode;
 use memchr::memmem::Finder;
 use regex_automata::{Anchored, Input, MatchKind, meta, util::syntax};
 use toolcell_posix_regex::{self as posix, Escapes, Syntax};
-use utility::{Error, Result};
+use utility::{Error, Result, unsupported};
 
 use crate::chars;
 
@@ -27,6 +27,8 @@ pub struct Flags {
 pub struct Regex {
     engine: Engine,
     pub group_count: usize,
+/// It looks for the edge of a word.
+has_edges: bool,
 }
 
 enum Engine {
@@ -71,7 +73,7 @@ impl Regex {
     pub fn new(source: &[u8], dialect: Dialect, flags: Flags) -> Result<Self> {
         if !flags.ignore_case && !source.iter().any(|byte| br"\.[*^$+?(){|".contains(byte)) {
             let engine = Engine::Literal(Finder::new(source).into_owned().into());
-            return Ok(Self { engine, group_count: 0 });
+            return Ok(Self { engine, group_count: 0, has_edges: false });
         }
         let (syntax, escapes) = match dialect {
             Dialect::Sed { extended: false } => (Syntax::Basic, Escapes::Sed),
@@ -85,7 +87,8 @@ impl Regex {
         if flags.multiline {
             pattern = pattern.replace("[^", r"[^\n");
         }
-        let engine = if back_references {
+        let has_edges = !chars::are_bytes() && [r"\b", r"\B", r"\<", r"\>"].iter().any(|edge| pattern.contains(edge));
+let engine = if back_references {
             let regex = fancy_regex::RegexBuilder::new(&pattern)
                 .bytes_mode(BytesMode::UnicodeBytes)
                 .leftmost_longest(true)
@@ -108,17 +111,27 @@ impl Regex {
                 longest: ambiguous.then(OnceCell::new),
             })
         };
-        Ok(Self { engine, group_count: groups })
+        Ok(Self { engine, group_count: groups, has_edges })
     }
 
     pub fn is_match(&self, text: &[u8]) -> Result<bool> {
         match &self.engine {
-            Engine::Automaton(automaton) => Ok(automaton.first.is_match(text)),
+            Engine::Automaton(automaton) if !self.has_edges => Ok(automaton.first.is_match(text)),
             _ => Ok(self.find(text, 0)?.is_some()),
         }
     }
 
     fn find(&self, text: &[u8], from: usize) -> Result<Option<Range<usize>>> {
+let found = self.search(text, from)?;
+// To the C library a stray byte may be a Latin-1 letter; to our engines it ends a word.
+let is_stray = |at: usize| text.get(at).is_some_and(|&byte| byte >= 0xC0) && chars::first(&text[at..]).is_none();
+if self.has_edges && found.as_ref().is_some_and(|found| is_stray(found.start.wrapping_sub(1)) || is_stray(found.end)) {
+unsupported!("a word's edge beside a byte that is not UTF-8 (set LC_ALL=C)");
+}
+Ok(found)
+}
+
+fn search(&self, text: &[u8], from: usize) -> Result<Option<Range<usize>>> {
         Ok(match &self.engine {
             Engine::Literal(finder) => {
                 finder.find(&text[from..]).map(|at| from + at..from + at + finder.needle().len())

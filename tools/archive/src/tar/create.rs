@@ -29,11 +29,12 @@ struct Creator<'a> {
     status: u8,
 }
 
-pub fn run(settings: &Settings) -> Result<u8> {
+pub fn run(settings: &Settings, append: bool) -> Result<u8> {
     if settings.members.is_empty() {
         bail!("Cowardly refusing to create an empty archive");
     }
-    let out: Box<dyn Write> = match &settings.archive {
+    let earlier = if append { earlier_members(settings)? } else { Vec::new() };
+let out: Box<dyn Write> = match &settings.archive {
         Some(name) => Box::new(File::create(name).context(format_args!("{name}: Cannot open"))?),
         None => Box::new(utility::Pipe),
     };
@@ -41,21 +42,35 @@ pub fn run(settings: &Settings) -> Result<u8> {
     let status = if settings.gzip {
         let mut encoder =
             GzBuilder::new().operating_system(crate::UNIX).write(&mut out, Compression::default());
-        let status = write(settings, &mut encoder)?;
+        let status = write(settings, &earlier, &mut encoder)?;
         encoder.finish()?;
         status
     } else {
-        write(settings, &mut out)?
+        write(settings, &earlier, &mut out)?
     };
     out.flush()?;
     Ok(status)
 }
 
-fn write(settings: &Settings, out: &mut dyn Write) -> Result<u8> {
+/// The archive that is to be added to, without its ending.
+fn earlier_members(settings: &Settings) -> Result<Vec<u8>> {
+let name = settings.archive.as_deref().filter(|_| !settings.gzip).ok_or("-r needs -f and no compression")?;
+let mut bytes = if fs::exists(name)? { utility::read(name)? } else { Vec::new() };
+let mut end = 0;
+for entry in tar::Archive::new(&bytes[..]).entries()?.raw(true) {
+let entry = entry.context("Cannot update what is not a plain tar archive")?;
+end = entry.raw_file_position() + entry.header().entry_size()?;
+}
+bytes.truncate(end as usize);
+Ok(bytes)
+}
+
+fn write(settings: &Settings, earlier: &[u8], out: &mut dyn Write) -> Result<u8> {
     let listing = Listing::new(settings.verbosity, settings.archive.is_none());
     let itself = settings.archive.as_deref().map(resolved).transpose()?;
     let mut creator = Creator { settings, out, written: 0, listing, itself, status: 0 };
-    for (folder, name) in &settings.members {
+    creator.put(earlier, BLOCK)?;
+for (folder, name) in &settings.members {
         let trimmed = Some(name.trim_end_matches('/')).filter(|name| !name.is_empty());
         creator.add(folder, trimmed.unwrap_or(name))?;
     }

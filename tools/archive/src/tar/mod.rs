@@ -11,7 +11,7 @@ const TROUBLE: u8 = 2;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
-    Create,
+    Create, Append,
     List,
     Extract,
 }
@@ -39,19 +39,22 @@ struct Settings {
 pub fn main(options: Options) -> Result<u8> {
     let mut options = Options::new(with_dashes(options.arguments));
     let (mut s, mut modes, mut by_suffix) = (Settings::default(), Vec::new(), false);
-    loop {
+    let mut separator = '\n';
+loop {
         let flag = options.flag()?;
         s.members.extend(options.operands.drain(..).map(|name| (s.folder.clone(), name)));
         let Some(flag) = flag else { break };
         match &*flag {
             "-c" | "--create" => modes.push(Mode::Create),
-            "-t" | "--list" => modes.push(Mode::List),
+            "-r" | "--append" => modes.push(Mode::Append),
+"-t" | "--list" => modes.push(Mode::List),
             "-x" | "--extract" | "--get" => modes.push(Mode::Extract),
             "-f" | "--file" => s.archive = Some(options.value()?).filter(|name| name != "-"),
             "-C" | "--directory" => s.folder = within(&s.folder, &options.value()?) + "/",
-            "-T" | "--files-from" => {
+            "--null" => separator = '\0',
+"-T" | "--files-from" => {
                 s.members.extend(
-                    lines(&options.value()?)?.into_iter().map(|name| (s.folder.clone(), name)),
+                    names(&options.value()?, separator)?.into_iter().map(|name| (s.folder.clone(), name)),
                 );
             }
             // GNU's applies an exclusion only to the names after it, and fails if there are none.
@@ -59,7 +62,7 @@ pub fn main(options: Options) -> Result<u8> {
                 unsupported!("{flag} after a file's name (put it first)")
             }
             "--exclude" => s.exclude([options.value()?])?,
-            "-X" | "--exclude-from" => s.exclude(lines(&options.value()?)?)?,
+            "-X" | "--exclude-from" => s.exclude(names(&options.value()?, '\n')?)?,
             "--exclude-vcs" => s.exclude(VERSION_CONTROL.split(' '))?,
             "-z" | "--gzip" | "--gunzip" => s.gzip = true,
             "-a" | "--auto-compress" => by_suffix = true,
@@ -84,9 +87,9 @@ pub fn main(options: Options) -> Result<u8> {
     }
     modes.dedup();
     match modes[..] {
-        [Mode::Create] => create::run(&s),
+        [mode @ (Mode::Create | Mode::Append)] => create::run(&s, mode == Mode::Append),
         [mode] => read::run(&s, mode == Mode::Extract),
-        _ => bail!("You must specify exactly one of the '-c', '-t' and '-x' options"),
+        _ => bail!("You must specify exactly one of the '-c', '-r', '-t' and '-x' options"),
     }
 }
 
@@ -104,9 +107,9 @@ fn with_dashes(arguments: Vec<String>) -> Vec<String> {
     arguments.into_iter().chain(rest).collect()
 }
 
-fn lines(file: &str) -> Result<Vec<String>> {
+fn names(file: &str, separator: char) -> Result<Vec<String>> {
     let text = utility::read(file)?;
-    Ok(utility::utf8(&text)?.lines().filter(|line| !line.is_empty()).map(str::to_owned).collect())
+    Ok(utility::utf8(&text)?.split(separator).filter(|line| !line.is_empty()).map(str::to_owned).collect())
 }
 
 fn within(folder: &str, name: &str) -> String {

@@ -15,7 +15,8 @@ use crate::regex::Regex;
 
 impl Machine<'_> {
     /// The parser has checked the number of arguments.
-    pub fn builtin(&mut self, builtin: Builtin, args: &[Expr]) -> Flow<Value> {
+    #[inline(never)]
+pub fn builtin(&mut self, builtin: Builtin, args: &[Expr]) -> Flow<Value> {
         Ok(match builtin {
             Builtin::Math(function) => Value::Number(function(self.eval_number(&args[0])?)),
             Builtin::Bits(function) => {

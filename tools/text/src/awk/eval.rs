@@ -1,4 +1,6 @@
 //! Runs awk's statements and evaluates its expressions.
+//!
+//! The larger steps are never inlined, which keeps the frames of a deep recursion small.
 
 use std::cmp::Ordering;
 use std::rc::Rc;
@@ -75,6 +77,7 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(never)]
     fn switch(&mut self, subject: &Expr, cases: &[(Option<Expr>, Statement)]) -> Flow {
         let subject = self.eval(subject)?;
         let mut first = cases.iter().position(|(label, _)| label.is_none());
@@ -101,6 +104,7 @@ impl Machine<'_> {
         }
     }
 
+    #[inline(never)]
     fn print(
         &mut self,
         formatted: bool,
@@ -137,8 +141,10 @@ impl Machine<'_> {
     }
 
     pub fn test(&mut self, expr: &Expr) -> Flow<bool> {
-        Ok(self.scalar(expr)?.is_true())
-    }
+match expr {
+Expr::Binary(operator, operands) => self.holds(*operator, operands),
+_ => Ok(self.scalar(expr)?.is_true()),
+} }
 
     pub fn eval_text(&mut self, expr: &Expr) -> Flow<Bytes> {
         let value = self.eval(expr)?;
@@ -146,8 +152,23 @@ impl Machine<'_> {
     }
 
     pub fn eval_number(&mut self, expr: &Expr) -> Flow<f64> {
-        Ok(self.scalar(expr)?.number())
-    }
+        match expr {
+Expr::Arithmetic(operator, operands) => {
+Ok(calculate(*operator, self.eval_number(&operands[0])?, self.eval_number(&operands[1])?)?)
+}
+_ if let Some(number) = self.plain_number(expr) => Ok(number),
+_ => Ok(self.scalar(expr)?.number()),
+} }
+
+/// A number that can be read off without evaluating anything, as most operands in a loop can.
+fn plain_number(&mut self, expr: &Expr) -> Option<f64> {
+let value = match expr {
+Expr::Constant(value) => value,
+Expr::Place(Place::Variable(slot)) if *slot != Slot::Global(NF) => &*self.slot(*slot),
+_ => return None,
+};
+if let Value::Number(number) = value { Some(*number) } else { None }
+}
 
     fn scalar(&mut self, expr: &Expr) -> Flow<Value> {
         match self.eval(expr)? {
@@ -182,7 +203,8 @@ impl Machine<'_> {
                 let branch = if self.test(&parts[0])? { 1 } else { 2 };
                 self.eval(&parts[branch])?
             }
-            Expr::Binary(operator, operands) => self.binary(*operator, operands)?,
+            Expr::Arithmetic(..) => Value::Number(self.eval_number(expr)?),
+Expr::Binary(operator, operands) => self.holds(*operator, operands)?.into(),
             Expr::Not(operand) => (!self.test(operand)?).into(),
             Expr::Concat(parts) => {
                 let mut text = Vec::new();
@@ -208,13 +230,14 @@ impl Machine<'_> {
         let mut value = self.scalar(expr)?;
         let location = self.locate(place)?;
         if let Some(operator) = operator {
-            value = calculate(operator, self.load(&location)?.number(), value.number())?;
+            value = Value::Number(calculate(operator, self.load(&location)?.number(), value.number())?);
         }
         self.store(&location, value.clone())?;
         Ok(value)
     }
 
     /// Lets go of the old value before joining, so that `s = s x` grows in place, in linear time.
+    #[inline(never)]
     fn append(&mut self, place: &Place, parts: &[Expr]) -> Flow<Value> {
         let mut text = self.eval_text(&parts[0])?;
         let rest = parts[1..].iter().map(|part| self.eval_text(part)).collect::<Flow<Vec<_>>>()?;
@@ -227,22 +250,24 @@ impl Machine<'_> {
         Ok(Value::Text(text))
     }
 
-    fn binary(&mut self, operator: Operator, [left, right]: &[Expr; 2]) -> Flow<Value> {
+    fn holds(&mut self, operator: Operator, [left, right]: &[Expr; 2]) -> Flow<bool> {
         Ok(match operator {
-            Operator::And => (self.test(left)? && self.test(right)?).into(),
-            Operator::Or => (self.test(left)? || self.test(right)?).into(),
+            Operator::And => self.test(left)? && self.test(right)?,
+            Operator::Or => self.test(left)? || self.test(right)?,
             Operator::Matches => {
                 let text = self.eval_text(left)?;
-                self.regex(right)?.is_match(&text)?.into()
+                self.regex(right)?.is_match(&text)?
             }
             Operator::Compare(test) => {
-                let (left, right) = (self.eval(left)?, self.eval(right)?);
+                let order = match (self.plain_number(left), self.plain_number(right)) {
+                    (Some(left), Some(right)) => left.partial_cmp(&right),
+                    _ => {
+                        let (left, right) = (self.eval(left)?, self.eval(right)?);
+                        self.compare(left, right)?
+                    }
+                };
                 // Of the comparisons, only `!=` holds for a NaN.
-                let unordered = || test(Ordering::Less) && test(Ordering::Greater);
-                self.compare(left, right)?.map_or_else(unordered, test).into()
-            }
-            Operator::Arithmetic(operator) => {
-                calculate(operator, self.eval_number(left)?, self.eval_number(right)?)?
+                order.map_or_else(|| test(Ordering::Less) && test(Ordering::Greater), test)
             }
         })
     }
@@ -283,8 +308,8 @@ impl Machine<'_> {
     }
 }
 
-fn calculate(operator: Arithmetic, left: f64, right: f64) -> Result<Value> {
-    Ok(Value::Number(match operator {
+fn calculate(operator: Arithmetic, left: f64, right: f64) -> Result<f64> {
+    Ok(match operator {
         Arithmetic::Divide | Arithmetic::Remainder if right == 0.0 => {
             bail!("division by zero attempted")
         }
@@ -292,7 +317,9 @@ fn calculate(operator: Arithmetic, left: f64, right: f64) -> Result<Value> {
         Arithmetic::Subtract => left - right,
         Arithmetic::Multiply => left * right,
         Arithmetic::Divide => left / right,
+        // WebAssembly has no instruction for the remainder of floats.
+        Arithmetic::Remainder if [left, right].iter().all(|&n| n as u32 as f64 == n) => (left as u32 % right as u32).into(),
         Arithmetic::Remainder => left % right,
         Arithmetic::Power => left.powf(right),
-    }))
+    })
 }

@@ -135,7 +135,7 @@ impl Parser {
         while let Some(op) = arithmetic(self.symbol()).filter(|_| symbols.contains(&self.symbol()))
         {
             self.at += 1;
-            left = binary(Operator::Arithmetic(op), left, operand(self)?);
+            left = Expr::Arithmetic(op, [left, operand(self)?].into());
         }
         Ok(left)
     }
@@ -144,7 +144,7 @@ impl Parser {
         self.prefixed(|parser| {
             let base = parser.postfix()?;
             Ok(if parser.eat("^") || parser.eat("**") {
-                binary(Operator::Arithmetic(Arithmetic::Power), base, parser.unary()?)
+                Expr::Arithmetic(Arithmetic::Power, [base, parser.unary()?].into())
             } else {
                 base
             })
@@ -160,7 +160,7 @@ impl Parser {
             return operand(self);
         };
         self.at += 1;
-        Ok(binary(Operator::Arithmetic(sign), number(0.0), self.prefixed(operand)?))
+        Ok(Expr::Arithmetic(sign, [number(0.0), self.prefixed(operand)?].into()))
     }
 
     /// Assignment is parsed here, hard against its target, since awk allows `a && b = c`.

@@ -138,7 +138,8 @@ impl Machine<'_> {
         Ok(())
     }
 
-    pub fn getline(&mut self, source: &Source, target: Option<&Place>) -> Flow<Value> {
+    #[inline(never)]
+pub fn getline(&mut self, source: &Source, target: Option<&Place>) -> Flow<Value> {
         let text = match source {
             Source::Main => self.next_record()?,
             Source::File(name) | Source::Command(name) => {

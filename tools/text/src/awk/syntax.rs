@@ -78,6 +78,7 @@ pub enum Expr {
     PostIncrement(Place, f64),
     Conditional(Box<[Expr; 3]>),
     Binary(Operator, Box<[Expr; 2]>),
+Arithmetic(Arithmetic, Box<[Expr; 2]>),
     Not(Box<Expr>),
     Concat(Vec<Expr>),
     In(Vec<Expr>, Place),
@@ -111,7 +112,7 @@ pub enum Operator {
     Or,
     Matches,
     Compare(fn(std::cmp::Ordering) -> bool),
-    Arithmetic(Arithmetic),
+    
 }
 
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use unicode_width::UnicodeWidthChar;
-use utility::{Output, Result, unsupported};
+use utility::{Output, Result};
 
 use super::Settings;
 use super::changes::Comparison;
@@ -20,18 +20,14 @@ struct Layout {
 }
 
 pub fn print(settings: &Settings, out: &mut Output, comparison: &Comparison) -> Result {
-    if comparison.changes.iter().any(|change| change.ignorable) {
-        unsupported!("-y with -B or -I");
-    }
+    
     let right = (settings.width + TAB + GUTTER) / (2 * TAB) * TAB;
     let column_width = right.saturating_sub(GUTTER).min(settings.width.saturating_sub(right));
     let layout =
         Layout { column_width, right: if column_width == 0 { settings.width } else { right } };
     let [old, new] = &comparison.lines;
-    let end = [old.len()..old.len(), new.len()..new.len()];
-    let mut done = (0, 0);
-    for [removed, added] in comparison.changes.iter().map(|change| &change.spans).chain([&end]) {
-        for (left, right) in old[done.0..removed.start].iter().zip(&new[done.1..]) {
+    for [same, removed, added] in comparison.stretches()? {
+for (left, right) in old[same.clone()].iter().zip(&new[added.start - same.len()..]) {
             if !settings.suppress_common {
                 out.write_all(&layout.row(left, b' ', right))?;
             }
@@ -50,7 +46,7 @@ pub fn print(settings: &Settings, out: &mut Output, comparison: &Comparison) -> 
             };
             out.write_all(&row)?;
         }
-        done = (removed.end, added.end);
+        
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use utility::{Context, Error, Output, Result, time};
 
 use super::changes::Comparison;
-use super::{Settings, Style, columns, print};
+use super::{Settings, Style, columns, formats, print};
 
 /// A file is binary if a NUL comes this early, in bytes: the block that GNU's diff looks at.
 const BINARY_PROBE: usize = 4096;
@@ -155,7 +155,7 @@ fn compare_files(
     let has_nul = |text: &Vec<u8>| text[..text.len().min(BINARY_PROBE)].contains(&0);
     let binary = !settings.as_text && texts.iter().any(has_nul);
     let lists_all =
-        settings.style == Style::Columns && !settings.suppress_common && !settings.brief;
+        !settings.brief && (settings.style == Style::Formats || settings.style == Style::Columns && !settings.suppress_common);
     if settings.strip_cr && !binary {
         texts = texts.map(|text| crate::strip_crs(&text));
     }
@@ -182,7 +182,8 @@ fn compare_files(
                 writeln!(out)?;
             }
             match settings.style {
-                Style::Columns => columns::print(settings, out, &comparison)?,
+                Style::Formats => formats::print(settings, out, &comparison)?,
+Style::Columns => columns::print(settings, out, &comparison)?,
                 _ => print::hunks(settings, out, &comparison)?,
             }
         }

@@ -3,6 +3,7 @@
 mod changes;
 mod columns;
 mod files;
+mod formats;
 pub mod print;
 
 use std::io::Write;
@@ -11,6 +12,8 @@ use utility::{Options, Result, Wildcard, bail, unsupported};
 
 use crate::regex::{Dialect, Flags, Regex};
 
+const LINE_FORMATS: [&str; 3] = ["--old-line-format", "--new-line-format", "--unchanged-line-format"];
+
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Style {
     #[default]
@@ -18,6 +21,9 @@ enum Style {
     Unified,
     Context,
     Columns,
+/// Each line goes through a format of the user's.
+Formats,
+
 }
 
 /// Which white space does not count, from none to all.
@@ -36,6 +42,8 @@ pub struct Settings {
     context: usize,
     width: usize,
     labels: Vec<String>,
+/// For old, new and unchanged lines.
+line_formats: [Option<String>; 3],
     blanks: Blanks,
     ignore_case: bool,
     ignore_blank_lines: bool,
@@ -70,7 +78,10 @@ pub fn main(mut options: Options) -> Result<u8> {
                 };
                 context = context.max(Some(lines as usize));
             }
-            "--normal" => s.style = Style::Normal,
+            _ if let Some(kind) = LINE_FORMATS.iter().position(|known| *known == flag) => {
+(s.style, s.line_formats[kind]) = (Style::Formats, Some(options.value()?));
+}
+"--normal" => s.style = Style::Normal,
             "-y" | "--side-by-side" => s.style = Style::Columns,
             "-W" | "--width" => s.width = options.number::<u16>()?.into(),
             "--suppress-common-lines" => s.suppress_common = true,
