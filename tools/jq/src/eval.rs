@@ -127,12 +127,22 @@ impl Machine {
     /// Gives `then` each output of `filter`, and the input. It runs one output behind, so that with
     /// the last the input is no longer shared and `reduce … (…; . + [$x])` grows one array in place.
     /// A filter that reads inputs is not run ahead, since `then` may read them too.
-    fn each(&self, filter: &Filter, scope: &Scope, input: Item, then: &mut dyn FnMut(Value, Item) -> Outcome) -> Outcome {
+    fn each(
+        &self,
+        filter: &Filter,
+        scope: &Scope,
+        input: Item,
+        then: &mut dyn FnMut(Value, Item) -> Outcome,
+    ) -> Outcome {
         let (mut held, reads) = (None, self.inputs.borrow().reads);
         let outcome = self.run(filter, scope, input.value.clone().into(), &mut |item| {
             let may_hold = self.inputs.borrow().reads == reads;
             held.take().map_or(Ok(()), |value| then(value, input.clone()))?;
-            if may_hold { held = Some(item.value) } else { then(item.value, input.clone())? }
+            if may_hold {
+                held = Some(item.value)
+            } else {
+                then(item.value, input.clone())?
+            }
             Ok(())
         });
         held.map_or(Ok(()), |value| then(value, input)).and(outcome)

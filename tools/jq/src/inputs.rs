@@ -17,8 +17,8 @@ pub struct Inputs {
     pub name: Option<String>,
     /// Some file could not be opened.
     pub incomplete: bool,
-/// How often a value has been asked for.
-pub reads: u64,
+    /// How often a value has been asked for.
+    pub reads: u64,
     reader: Option<Reader<Box<dyn Read>>>,
     slurped: bool,
 }
@@ -30,7 +30,9 @@ impl Inputs {
 
     pub fn next(&mut self) -> Result<Option<Value>> {
         self.reads += 1;
-if !self.slurp { return self.single(); }
+        if !self.slurp {
+            return self.single();
+        }
         if std::mem::replace(&mut self.slurped, true) {
             return Ok(None);
         }

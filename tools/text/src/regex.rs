@@ -27,8 +27,8 @@ pub struct Flags {
 pub struct Regex {
     engine: Engine,
     pub group_count: usize,
-/// It looks for the edge of a word.
-has_edges: bool,
+    /// It looks for the edge of a word.
+    has_edges: bool,
 }
 
 enum Engine {
@@ -87,8 +87,9 @@ impl Regex {
         if flags.multiline {
             pattern = pattern.replace("[^", r"[^\n");
         }
-        let has_edges = !chars::are_bytes() && [r"\b", r"\B", r"\<", r"\>"].iter().any(|edge| pattern.contains(edge));
-let engine = if back_references {
+        let has_edges = !chars::are_bytes()
+            && [r"\b", r"\B", r"\<", r"\>"].iter().any(|edge| pattern.contains(edge));
+        let engine = if back_references {
             let regex = fancy_regex::RegexBuilder::new(&pattern)
                 .bytes_mode(BytesMode::UnicodeBytes)
                 .leftmost_longest(true)
@@ -122,16 +123,22 @@ let engine = if back_references {
     }
 
     fn find(&self, text: &[u8], from: usize) -> Result<Option<Range<usize>>> {
-let found = self.search(text, from)?;
-// To the C library a stray byte may be a Latin-1 letter; to our engines it ends a word.
-let is_stray = |at: usize| text.get(at).is_some_and(|&byte| byte >= 0xC0) && chars::first(&text[at..]).is_none();
-if self.has_edges && found.as_ref().is_some_and(|found| is_stray(found.start.wrapping_sub(1)) || is_stray(found.end)) {
-unsupported!("a word's edge beside a byte that is not UTF-8 (set LC_ALL=C)");
-}
-Ok(found)
-}
+        let found = self.search(text, from)?;
+        // To the C library a stray byte may be a Latin-1 letter; to our engines it ends a word.
+        let is_stray = |at: usize| {
+            text.get(at).is_some_and(|&byte| byte >= 0xC0) && chars::first(&text[at..]).is_none()
+        };
+        if self.has_edges
+            && found
+                .as_ref()
+                .is_some_and(|found| is_stray(found.start.wrapping_sub(1)) || is_stray(found.end))
+        {
+            unsupported!("a word's edge beside a byte that is not UTF-8 (set LC_ALL=C)");
+        }
+        Ok(found)
+    }
 
-fn search(&self, text: &[u8], from: usize) -> Result<Option<Range<usize>>> {
+    fn search(&self, text: &[u8], from: usize) -> Result<Option<Range<usize>>> {
         Ok(match &self.engine {
             Engine::Literal(finder) => {
                 finder.find(&text[from..]).map(|at| from + at..from + at + finder.needle().len())

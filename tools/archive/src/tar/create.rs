@@ -34,7 +34,7 @@ pub fn run(settings: &Settings, append: bool) -> Result<u8> {
         bail!("Cowardly refusing to create an empty archive");
     }
     let earlier = if append { earlier_members(settings)? } else { Vec::new() };
-let out: Box<dyn Write> = match &settings.archive {
+    let out: Box<dyn Write> = match &settings.archive {
         Some(name) => Box::new(File::create(name).context(format_args!("{name}: Cannot open"))?),
         None => Box::new(utility::Pipe),
     };
@@ -54,15 +54,19 @@ let out: Box<dyn Write> = match &settings.archive {
 
 /// The archive that is to be added to, without its ending.
 fn earlier_members(settings: &Settings) -> Result<Vec<u8>> {
-let name = settings.archive.as_deref().filter(|_| !settings.gzip).ok_or("-r needs -f and no compression")?;
-let mut bytes = if fs::exists(name)? { utility::read(name)? } else { Vec::new() };
-let mut end = 0;
-for entry in tar::Archive::new(&bytes[..]).entries()?.raw(true) {
-let entry = entry.context("Cannot update what is not a plain tar archive")?;
-end = entry.raw_file_position() + entry.header().entry_size()?;
-}
-bytes.truncate(end as usize);
-Ok(bytes)
+    let name = settings
+        .archive
+        .as_deref()
+        .filter(|_| !settings.gzip)
+        .ok_or("-r needs -f and no compression")?;
+    let mut bytes = if fs::exists(name)? { utility::read(name)? } else { Vec::new() };
+    let mut end = 0;
+    for entry in tar::Archive::new(&bytes[..]).entries()?.raw(true) {
+        let entry = entry.context("Cannot update what is not a plain tar archive")?;
+        end = entry.raw_file_position() + entry.header().entry_size()?;
+    }
+    bytes.truncate(end as usize);
+    Ok(bytes)
 }
 
 fn write(settings: &Settings, earlier: &[u8], out: &mut dyn Write) -> Result<u8> {
@@ -70,7 +74,7 @@ fn write(settings: &Settings, earlier: &[u8], out: &mut dyn Write) -> Result<u8>
     let itself = settings.archive.as_deref().map(resolved).transpose()?;
     let mut creator = Creator { settings, out, written: 0, listing, itself, status: 0 };
     creator.put(earlier, BLOCK)?;
-for (folder, name) in &settings.members {
+    for (folder, name) in &settings.members {
         let trimmed = Some(name.trim_end_matches('/')).filter(|name| !name.is_empty());
         creator.add(folder, trimmed.unwrap_or(name))?;
     }

@@ -11,7 +11,8 @@ const TROUBLE: u8 = 2;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
-    Create, Append,
+    Create,
+    Append,
     List,
     Extract,
 }
@@ -40,21 +41,23 @@ pub fn main(options: Options) -> Result<u8> {
     let mut options = Options::new(with_dashes(options.arguments));
     let (mut s, mut modes, mut by_suffix) = (Settings::default(), Vec::new(), false);
     let mut separator = '\n';
-loop {
+    loop {
         let flag = options.flag()?;
         s.members.extend(options.operands.drain(..).map(|name| (s.folder.clone(), name)));
         let Some(flag) = flag else { break };
         match &*flag {
             "-c" | "--create" => modes.push(Mode::Create),
             "-r" | "--append" => modes.push(Mode::Append),
-"-t" | "--list" => modes.push(Mode::List),
+            "-t" | "--list" => modes.push(Mode::List),
             "-x" | "--extract" | "--get" => modes.push(Mode::Extract),
             "-f" | "--file" => s.archive = Some(options.value()?).filter(|name| name != "-"),
             "-C" | "--directory" => s.folder = within(&s.folder, &options.value()?) + "/",
             "--null" => separator = '\0',
-"-T" | "--files-from" => {
+            "-T" | "--files-from" => {
                 s.members.extend(
-                    names(&options.value()?, separator)?.into_iter().map(|name| (s.folder.clone(), name)),
+                    names(&options.value()?, separator)?
+                        .into_iter()
+                        .map(|name| (s.folder.clone(), name)),
                 );
             }
             // GNU's applies an exclusion only to the names after it, and fails if there are none.
@@ -109,7 +112,11 @@ fn with_dashes(arguments: Vec<String>) -> Vec<String> {
 
 fn names(file: &str, separator: char) -> Result<Vec<String>> {
     let text = utility::read(file)?;
-    Ok(utility::utf8(&text)?.split(separator).filter(|line| !line.is_empty()).map(str::to_owned).collect())
+    Ok(utility::utf8(&text)?
+        .split(separator)
+        .filter(|line| !line.is_empty())
+        .map(str::to_owned)
+        .collect())
 }
 
 fn within(folder: &str, name: &str) -> String {

@@ -16,7 +16,7 @@ use crate::regex::Regex;
 impl Machine<'_> {
     /// The parser has checked the number of arguments.
     #[inline(never)]
-pub fn builtin(&mut self, builtin: Builtin, args: &[Expr]) -> Flow<Value> {
+    pub fn builtin(&mut self, builtin: Builtin, args: &[Expr]) -> Flow<Value> {
         Ok(match builtin {
             Builtin::Math(function) => Value::Number(function(self.eval_number(&args[0])?)),
             Builtin::Bits(function) => {
@@ -39,14 +39,22 @@ pub fn builtin(&mut self, builtin: Builtin, args: &[Expr]) -> Flow<Value> {
             Builtin::Length => match args.first().map(|arg| self.eval(arg)).transpose()? {
                 Some(Value::Array(array)) => array.borrow().len().into(),
                 value => {
-let text = match value { Some(value) => self.text(value)?, None => self.whole_record()? };
-if self.is_ascii(&text) { text.len() } else { chars::count(&text) }.into()
-} },
+                    let text = match value {
+                        Some(value) => self.text(value)?,
+                        None => self.whole_record()?,
+                    };
+                    if self.is_ascii(&text) { text.len() } else { chars::count(&text) }.into()
+                }
+            },
             Builtin::Substr => {
                 let text = self.eval_text(&args[0])?;
                 let skipped = (self.eval_number(&args[1])? as usize).saturating_sub(1);
-                let start = if self.is_ascii(&text) { skipped.min(text.len()) } else { chars::offset(&text, skipped) };
-let rest = &text[start..];
+                let start = if self.is_ascii(&text) {
+                    skipped.min(text.len())
+                } else {
+                    chars::offset(&text, skipped)
+                };
+                let rest = &text[start..];
                 let length = self.number_or(args.get(2), || f64::INFINITY)?;
                 rest[..chars::offset(rest, length as usize)].to_vec().into()
             }

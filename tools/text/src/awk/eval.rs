@@ -141,10 +141,11 @@ impl Machine<'_> {
     }
 
     pub fn test(&mut self, expr: &Expr) -> Flow<bool> {
-match expr {
-Expr::Binary(operator, operands) => self.holds(*operator, operands),
-_ => Ok(self.scalar(expr)?.is_true()),
-} }
+        match expr {
+            Expr::Binary(operator, operands) => self.holds(*operator, operands),
+            _ => Ok(self.scalar(expr)?.is_true()),
+        }
+    }
 
     pub fn eval_text(&mut self, expr: &Expr) -> Flow<Bytes> {
         let value = self.eval(expr)?;
@@ -153,22 +154,25 @@ _ => Ok(self.scalar(expr)?.is_true()),
 
     pub fn eval_number(&mut self, expr: &Expr) -> Flow<f64> {
         match expr {
-Expr::Arithmetic(operator, operands) => {
-Ok(calculate(*operator, self.eval_number(&operands[0])?, self.eval_number(&operands[1])?)?)
-}
-_ if let Some(number) = self.plain_number(expr) => Ok(number),
-_ => Ok(self.scalar(expr)?.number()),
-} }
+            Expr::Arithmetic(operator, operands) => Ok(calculate(
+                *operator,
+                self.eval_number(&operands[0])?,
+                self.eval_number(&operands[1])?,
+            )?),
+            _ if let Some(number) = self.plain_number(expr) => Ok(number),
+            _ => Ok(self.scalar(expr)?.number()),
+        }
+    }
 
-/// A number that can be read off without evaluating anything, as most operands in a loop can.
-fn plain_number(&mut self, expr: &Expr) -> Option<f64> {
-let value = match expr {
-Expr::Constant(value) => value,
-Expr::Place(Place::Variable(slot)) if *slot != Slot::Global(NF) => &*self.slot(*slot),
-_ => return None,
-};
-if let Value::Number(number) = value { Some(*number) } else { None }
-}
+    /// A number that can be read off without evaluating anything, as most operands in a loop can.
+    fn plain_number(&mut self, expr: &Expr) -> Option<f64> {
+        let value = match expr {
+            Expr::Constant(value) => value,
+            Expr::Place(Place::Variable(slot)) if *slot != Slot::Global(NF) => &*self.slot(*slot),
+            _ => return None,
+        };
+        if let Value::Number(number) = value { Some(*number) } else { None }
+    }
 
     fn scalar(&mut self, expr: &Expr) -> Flow<Value> {
         match self.eval(expr)? {
@@ -204,7 +208,7 @@ if let Value::Number(number) = value { Some(*number) } else { None }
                 self.eval(&parts[branch])?
             }
             Expr::Arithmetic(..) => Value::Number(self.eval_number(expr)?),
-Expr::Binary(operator, operands) => self.holds(*operator, operands)?.into(),
+            Expr::Binary(operator, operands) => self.holds(*operator, operands)?.into(),
             Expr::Not(operand) => (!self.test(operand)?).into(),
             Expr::Concat(parts) => {
                 let mut text = Vec::new();
@@ -230,7 +234,8 @@ Expr::Binary(operator, operands) => self.holds(*operator, operands)?.into(),
         let mut value = self.scalar(expr)?;
         let location = self.locate(place)?;
         if let Some(operator) = operator {
-            value = Value::Number(calculate(operator, self.load(&location)?.number(), value.number())?);
+            value =
+                Value::Number(calculate(operator, self.load(&location)?.number(), value.number())?);
         }
         self.store(&location, value.clone())?;
         Ok(value)
@@ -318,7 +323,9 @@ fn calculate(operator: Arithmetic, left: f64, right: f64) -> Result<f64> {
         Arithmetic::Multiply => left * right,
         Arithmetic::Divide => left / right,
         // WebAssembly has no instruction for the remainder of floats.
-        Arithmetic::Remainder if [left, right].iter().all(|&n| n as u32 as f64 == n) => (left as u32 % right as u32).into(),
+        Arithmetic::Remainder if [left, right].iter().all(|&n| n as u32 as f64 == n) => {
+            (left as u32 % right as u32).into()
+        }
         Arithmetic::Remainder => left % right,
         Arithmetic::Power => left.powf(right),
     })

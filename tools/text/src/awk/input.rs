@@ -139,7 +139,7 @@ impl Machine<'_> {
     }
 
     #[inline(never)]
-pub fn getline(&mut self, source: &Source, target: Option<&Place>) -> Flow<Value> {
+    pub fn getline(&mut self, source: &Source, target: Option<&Place>) -> Flow<Value> {
         let text = match source {
             Source::Main => self.next_record()?,
             Source::File(name) | Source::Command(name) => {

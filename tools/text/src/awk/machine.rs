@@ -65,7 +65,7 @@ pub struct Machine<'p> {
     literals: Vec<Rc<Regex>>,
     computed: HashMap<Bytes, Rc<Regex>, foldhash::fast::FixedState>,
     ignore_case: bool,
-last_long: (Weak<Vec<u8>>, bool),
+    last_long: (Weak<Vec<u8>>, bool),
 }
 
 impl<'p> Machine<'p> {
@@ -95,7 +95,7 @@ impl<'p> Machine<'p> {
             literals: Vec::new(),
             computed: HashMap::default(),
             ignore_case: false,
-last_long: Default::default(),
+            last_long: Default::default(),
         };
         machine.compile_literals()?;
         Ok(machine)
@@ -276,15 +276,17 @@ last_long: Default::default(),
     }
 
     /// Remembers the last long text, so that walking it with `substr` takes linear time.
-pub fn is_ascii(&mut self, text: &Bytes) -> bool {
-if text.len() < LONG_TEXT_BYTES { return text.is_ascii(); }
-if self.last_long.0.as_ptr() != Rc::as_ptr(text) {
-self.last_long = (Rc::downgrade(text), text.is_ascii());
-}
-self.last_long.1
-}
+    pub fn is_ascii(&mut self, text: &Bytes) -> bool {
+        if text.len() < LONG_TEXT_BYTES {
+            return text.is_ascii();
+        }
+        if self.last_long.0.as_ptr() != Rc::as_ptr(text) {
+            self.last_long = (Rc::downgrade(text), text.is_ascii());
+        }
+        self.last_long.1
+    }
 
-/// `text` as IGNORECASE would have it compared.
+    /// `text` as IGNORECASE would have it compared.
     pub fn folded(&self, text: Bytes) -> Bytes {
         if self.ignore_case { Rc::new(chars::recase(&text, false)) } else { text }
     }

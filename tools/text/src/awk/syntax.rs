@@ -78,7 +78,7 @@ pub enum Expr {
     PostIncrement(Place, f64),
     Conditional(Box<[Expr; 3]>),
     Binary(Operator, Box<[Expr; 2]>),
-Arithmetic(Arithmetic, Box<[Expr; 2]>),
+    Arithmetic(Arithmetic, Box<[Expr; 2]>),
     Not(Box<Expr>),
     Concat(Vec<Expr>),
     In(Vec<Expr>, Place),
@@ -112,7 +112,6 @@ pub enum Operator {
     Or,
     Matches,
     Compare(fn(std::cmp::Ordering) -> bool),
-    
 }
 
 #[derive(Clone, Copy)]

@@ -45,15 +45,20 @@ impl<'a> Comparison<'a> {
             }
             changes.push(Change { spans, ignorable });
         }
-        Ok(Self { lines, changes }) }
+        Ok(Self { lines, changes })
+    }
 
-/// The whole of both texts, as runs of unchanged old lines, each with what is then removed and added.
-pub fn stretches(&self) -> Result<impl Iterator<Item = [Range<usize>; 3]>> {
-if self.changes.iter().any(|change| change.ignorable) { unsupported!("-B or -I with this format"); }
-let end = self.lines.each_ref().map(|lines| lines.len()..lines.len());
-let (spans, mut done) = (self.changes.iter().map(|change| change.spans.clone()), 0);
-Ok(spans.chain([end]).map(move |[removed, added]| [std::mem::replace(&mut done, removed.end)..removed.start, removed, added]))
-}
+    /// The whole of both texts, as runs of unchanged old lines, each with what is then removed and added.
+    pub fn stretches(&self) -> Result<impl Iterator<Item = [Range<usize>; 3]>> {
+        if self.changes.iter().any(|change| change.ignorable) {
+            unsupported!("-B or -I with this format");
+        }
+        let end = self.lines.each_ref().map(|lines| lines.len()..lines.len());
+        let (spans, mut done) = (self.changes.iter().map(|change| change.spans.clone()), 0);
+        Ok(spans.chain([end]).map(move |[removed, added]| {
+            [std::mem::replace(&mut done, removed.end)..removed.start, removed, added]
+        }))
+    }
 }
 
 fn is_space(byte: &u8) -> bool {

@@ -20,14 +20,13 @@ struct Layout {
 }
 
 pub fn print(settings: &Settings, out: &mut Output, comparison: &Comparison) -> Result {
-    
     let right = (settings.width + TAB + GUTTER) / (2 * TAB) * TAB;
     let column_width = right.saturating_sub(GUTTER).min(settings.width.saturating_sub(right));
     let layout =
         Layout { column_width, right: if column_width == 0 { settings.width } else { right } };
     let [old, new] = &comparison.lines;
     for [same, removed, added] in comparison.stretches()? {
-for (left, right) in old[same.clone()].iter().zip(&new[added.start - same.len()..]) {
+        for (left, right) in old[same.clone()].iter().zip(&new[added.start - same.len()..]) {
             if !settings.suppress_common {
                 out.write_all(&layout.row(left, b' ', right))?;
             }
@@ -46,7 +45,6 @@ for (left, right) in old[same.clone()].iter().zip(&new[added.start - same.len().
             };
             out.write_all(&row)?;
         }
-        
     }
     Ok(())
 }

@@ -154,8 +154,9 @@ fn compare_files(
     let [old, new] = [0, 1].map(|side| settings.labels.get(side).unwrap_or(&sides[side].path));
     let has_nul = |text: &Vec<u8>| text[..text.len().min(BINARY_PROBE)].contains(&0);
     let binary = !settings.as_text && texts.iter().any(has_nul);
-    let lists_all =
-        !settings.brief && (settings.style == Style::Formats || settings.style == Style::Columns && !settings.suppress_common);
+    let lists_all = !settings.brief
+        && (settings.style == Style::Formats
+            || settings.style == Style::Columns && !settings.suppress_common);
     if settings.strip_cr && !binary {
         texts = texts.map(|text| crate::strip_crs(&text));
     }
@@ -183,7 +184,7 @@ fn compare_files(
             }
             match settings.style {
                 Style::Formats => formats::print(settings, out, &comparison)?,
-Style::Columns => columns::print(settings, out, &comparison)?,
+                Style::Columns => columns::print(settings, out, &comparison)?,
                 _ => print::hunks(settings, out, &comparison)?,
             }
         }

@@ -8,10 +8,12 @@ use super::Settings;
 use super::changes::Comparison;
 
 pub fn print(settings: &Settings, out: &mut Output, comparison: &Comparison) -> Result {
-    let [old, new, unchanged] = settings.line_formats.each_ref().map(|format| format.as_deref().unwrap_or("%l\n"));
+    let [old, new, unchanged] =
+        settings.line_formats.each_ref().map(|format| format.as_deref().unwrap_or("%l\n"));
     for [same, removed, added] in comparison.stretches()? {
         for (format, side, span) in [(unchanged, 0, same), (old, 0, removed), (new, 1, added)] {
-            span.into_iter().try_for_each(|at| line(out, format, comparison.lines[side][at], at + 1))?;
+            span.into_iter()
+                .try_for_each(|at| line(out, format, comparison.lines[side][at], at + 1))?;
         }
     }
     Ok(())

@@ -12,7 +12,8 @@ use utility::{Options, Result, Wildcard, bail, unsupported};
 
 use crate::regex::{Dialect, Flags, Regex};
 
-const LINE_FORMATS: [&str; 3] = ["--old-line-format", "--new-line-format", "--unchanged-line-format"];
+const LINE_FORMATS: [&str; 3] =
+    ["--old-line-format", "--new-line-format", "--unchanged-line-format"];
 
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Style {
@@ -21,9 +22,8 @@ enum Style {
     Unified,
     Context,
     Columns,
-/// Each line goes through a format of the user's.
-Formats,
-
+    /// Each line goes through a format of the user's.
+    Formats,
 }
 
 /// Which white space does not count, from none to all.
@@ -42,8 +42,8 @@ pub struct Settings {
     context: usize,
     width: usize,
     labels: Vec<String>,
-/// For old, new and unchanged lines.
-line_formats: [Option<String>; 3],
+    /// For old, new and unchanged lines.
+    line_formats: [Option<String>; 3],
     blanks: Blanks,
     ignore_case: bool,
     ignore_blank_lines: bool,
@@ -79,9 +79,9 @@ pub fn main(mut options: Options) -> Result<u8> {
                 context = context.max(Some(lines as usize));
             }
             _ if let Some(kind) = LINE_FORMATS.iter().position(|known| *known == flag) => {
-(s.style, s.line_formats[kind]) = (Style::Formats, Some(options.value()?));
-}
-"--normal" => s.style = Style::Normal,
+                (s.style, s.line_formats[kind]) = (Style::Formats, Some(options.value()?));
+            }
+            "--normal" => s.style = Style::Normal,
             "-y" | "--side-by-side" => s.style = Style::Columns,
             "-W" | "--width" => s.width = options.number::<u16>()?.into(),
             "--suppress-common-lines" => s.suppress_common = true,
