@@ -24,7 +24,7 @@ pub fn get_file_info(#[path] path: String) -> Result<String> {
 }
 
 /// List the directories that these tools can reach. Relative paths start at the first.
-#[tool(access = read)]
+#[tool]
 pub fn list_allowed_directories() -> String {
     format!("Allowed directories:\n{}", roots().join("\n"))
 }

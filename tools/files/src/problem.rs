@@ -3,16 +3,13 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use toolcell_sdk::attributes::{self, Kind};
+use toolcell_sdk::attributes::{self, Kind, LINK_LOOP};
 use toolcell_sdk::{Error, Result, anyhow, ensure};
 
 use crate::names::{self, Likeness};
 
 /// How many look-alike names an error offers. More than a few would not help to choose.
 const MAX_OFFERS: usize = 5;
-
-/// `ELOOP` in WASI, for which `ErrorKind` has no stable name.
-const LINK_LOOP: i32 = 32;
 
 /// What a tool needed at a path.
 #[derive(Clone, Copy, PartialEq)]
@@ -78,16 +75,12 @@ fn cause(path: &Path, wanted: Wanted, error: &io::Error) -> String {
             _ => "is closed by its permissions, or its folder's. Ask the user to change them.",
         },
         (_, ErrorKind::InvalidFilename) => "is too long a name. Use a shorter one.",
-        _ if error.raw_os_error() == Some(LINK_LOOP) || is_unresolved_link(path, kind) => {
+        _ if error.raw_os_error() == Some(LINK_LOOP) => {
             "leads into a loop of symbolic links. Name the real file instead."
         }
         _ => return format!("cannot be used: {error}. Check the path with get_file_info."),
     };
     advice.to_owned()
-}
-
-fn is_unresolved_link(path: &Path, target: Option<Kind>) -> bool {
-    target.is_none() && path.is_symlink()
 }
 
 fn missing(path: &Path) -> String {

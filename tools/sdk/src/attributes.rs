@@ -10,6 +10,9 @@ pub use crate::bindings::toolcell::tool::attributes::{Instant, Kind, Status};
 #[cfg(not(target_family = "wasm"))]
 use crate::native as host;
 
+/// The raw OS error, in a cell, of a loop of links. `ErrorKind` has no stable name for it.
+pub const LINK_LOOP: i32 = 32;
+
 /// Describes a path or, with `follow`, what a link there leads to.
 pub fn stat(path: impl AsRef<Path>, follow: bool) -> io::Result<Status> {
     Ok(host::stat(&absolute(path.as_ref())?, follow)?)
@@ -31,7 +34,7 @@ impl From<Problem> for io::Error {
             Problem::NotFound => io::ErrorKind::NotFound.into(),
             Problem::NotAFolder => io::ErrorKind::NotADirectory.into(),
             Problem::NotPermitted => io::ErrorKind::PermissionDenied.into(),
-            Problem::LinkLoop => Self::other("too many levels of symbolic links"),
+            Problem::LinkLoop => Self::from_raw_os_error(LINK_LOOP),
             Problem::Other => io::ErrorKind::Other.into(),
         }
     }

@@ -1,5 +1,6 @@
 //! Tools written on the SDK, described and called natively.
 
+#![cfg(not(target_family = "wasm"))]
 #![expect(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 use serde_json::{Value, json};

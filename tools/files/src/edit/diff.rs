@@ -12,6 +12,10 @@ use crate::names;
 /// Unchanged lines shown on each side of a change.
 const CONTEXT: u32 = 4;
 
+/// Unchanged lines compared on each side of all changes: the context, and room for a change to
+/// slide along repeated lines.
+const MARGIN: usize = 100;
+
 /// Characters kept free for the fences, and for the path and remarks in the notes.
 const FRAME_ROOM: usize = 500;
 
@@ -49,28 +53,37 @@ impl Report {
         if matches!(old, Cow::Owned(_)) && !self.remarks.contains(&document.encoding.remark()) {
             self.remarks.push(document.encoding.remark());
         }
-        let input = InternedInput::new(&*old, &*new);
+        let (front, back) = common_ends(old.as_bytes(), new.as_bytes());
+        let skipped = memchr::memchr_iter(b'\n', &old.as_bytes()[..front]).count() as u32;
+        let input =
+            InternedInput::new(&old[front..old.len() - back], &new[front..new.len() - back]);
         let mut diff = Diff::compute(Algorithm::Myers, &input);
         diff.postprocess_no_heuristic(&input);
         let changes: Vec<Hunk> = diff.hunks().collect();
         changes
             .chunk_by(|above, below| below.before.start - above.before.end <= 2 * CONTEXT)
-            .try_for_each(|near| self.hunk(&input, near))
+            .try_for_each(|near| self.hunk(&input, near, skipped))
     }
 
-    fn hunk(&mut self, input: &InternedInput<&str>, changes: &[Hunk]) -> Result<(), u32> {
+    fn hunk(
+        &mut self,
+        input: &InternedInput<&str>,
+        changes: &[Hunk],
+        skipped: u32,
+    ) -> Result<(), u32> {
         let (first, last) = (&changes[0], &changes[changes.len() - 1]);
         let above = CONTEXT.min(first.before.start);
         let below = CONTEXT.min(input.before.len() as u32 - last.before.end);
         let old = first.before.start - above..last.before.end + below;
         let new = first.after.start - above..last.after.end + below;
-        self.put(new.start + 1, &[&format!("@@ -{} +{} @@\n", position(&old), position(&new))])?;
+        let [from, to] = [&old, &new].map(|lines| position(lines, skipped));
+        self.put(skipped + new.start + 1, &[&format!("@@ -{from} +{to} @@\n")])?;
 
         let mut next = new.start;
-        let mut line = |sign, number, token| {
+        let mut line = |sign, number: u32, token| {
             let text: &str = input.interner[token];
             let end = if text.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
-            self.put(number, &[sign, text, end])
+            self.put(skipped + number, &[sign, text, end])
         };
         let end = Hunk { before: old.end..old.end, after: new.end..new.end };
         for change in changes.iter().chain([&end]) {
@@ -114,7 +127,18 @@ impl Report {
     }
 }
 
+/// The bytes at the front and the back that need no comparing, so that a small edit to a large
+/// file stays cheap. Both are whole lines.
+fn common_ends(old: &[u8], new: &[u8]) -> (usize, usize) {
+    let front = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+    let backwards = old[front..].iter().rev().zip(new[front..].iter().rev());
+    let back = backwards.take_while(|(a, b)| a == b).count();
+    let above = memchr::memrchr_iter(b'\n', &old[..front]).nth(MARGIN);
+    let below = memchr::memchr_iter(b'\n', &old[old.len() - back..]).nth(MARGIN);
+    (above.map_or(0, |feed| feed + 1), below.map_or(0, |feed| back - feed - 1))
+}
+
 /// `START,LENGTH`, where an empty range is named by the line before it.
-fn position(lines: &Range<u32>) -> String {
-    format!("{},{}", lines.start + u32::from(!lines.is_empty()), lines.len())
+fn position(lines: &Range<u32>, skipped: u32) -> String {
+    format!("{},{}", skipped + lines.start + u32::from(!lines.is_empty()), lines.len())
 }

@@ -2,16 +2,13 @@
 
 use toolcell_sdk::{Error, Result, anyhow, bail, ensure};
 
-use super::indent;
+use super::{indent, nearest};
 
 /// How many lines of a repeated text an error names. The rest would not help to tell them apart.
 const MAX_LINES_NAMED: usize = 10;
 
-/// How many characters of a line are compared with the missing text, and quoted.
+/// How many characters of a line an error quotes. A minified file is all one line.
 const MAX_QUOTE: usize = 200;
-
-/// How many lines are compared in search of the nearest. It keeps a failed edit quick.
-const MAX_COMPARED: usize = 200_000;
 
 /// `text` takes the place of `length` bytes at each of `starts`, which is never empty.
 pub struct Replacement {
@@ -96,29 +93,19 @@ fn by_trimmed_lines(view: &str, old: &str, new: &str) -> Result<Replacement> {
         bail!(
             "oldText is at line {line} with other indentation, and how to indent newText there is \
              unclear. Use the file's own in both; that line is {:?}.",
-            clipped(real.lines().next().unwrap_or_default())
+            quote(real)
         );
     };
     Ok(Replacement { starts: vec![start], length: real.len(), text })
 }
 
 fn not_found(view: &str, old: &str) -> Error {
-    // The first line of oldText that the file lacks is where the two part.
-    let lines = || old.lines().map(str::trim).filter(|line| !line.is_empty());
-    let missing = lines().take(MAX_QUOTE).find(|line| !view.contains(line));
-    let wanted = clipped(missing.or_else(|| lines().next()).unwrap_or(old));
-
-    let mut nearest = (0.0, None);
-    for (index, line) in view.lines().enumerate().take(MAX_COMPARED) {
-        let likeness = strsim::sorensen_dice(wanted, clipped(line.trim()));
-        if likeness > nearest.0 {
-            nearest = (likeness, Some((index + 1, clipped(line))));
-        }
-    }
-    match nearest.1 {
-        Some((number, line)) => anyhow!(
-            "oldText is not in the file. The nearest is line {number}:\n{line}\n\
-             Read the file there, and copy its text exactly."
+    match nearest::line(view, old) {
+        Some(start) => anyhow!(
+            "oldText is not in the file. The nearest is line {}:\n{}\n\
+             Read the file there, and copy its text exactly.",
+            line_number(view, start),
+            quote(&view[start..]),
         ),
         None => {
             anyhow!("oldText is not in the file, nor is any line like it. Read the file again.")
@@ -126,6 +113,8 @@ fn not_found(view: &str, old: &str) -> Error {
     }
 }
 
-fn clipped(line: &str) -> &str {
+/// The first line of `text`, or the start of it.
+fn quote(text: &str) -> &str {
+    let line = text.lines().next().unwrap_or_default();
     line.char_indices().nth(MAX_QUOTE).map_or(line, |(end, _)| &line[..end])
 }

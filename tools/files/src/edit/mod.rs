@@ -4,6 +4,7 @@ mod diff;
 mod document;
 mod find;
 mod indent;
+mod nearest;
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
