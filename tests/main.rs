@@ -4,6 +4,7 @@
 
 mod addons;
 mod clients;
+mod core;
 mod files;
 mod manifests;
 mod mcp;
