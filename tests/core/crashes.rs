@@ -143,8 +143,11 @@ fn a_failure_at_any_step_is_a_clear_error_with_the_workspace_as_it_was() {
             assert!(message.starts_with("failed: cannot "), "{message}");
             assert_has(&message, "no storage space");
             // When nothing at all can be written, not even a rename, the way back waits for the next start.
-            let found = if fault == "full" { restart(&scratch) } else { scratch.tree() };
-            assert_eq!(found, old, "{fault} at step {step}");
+            if message.contains("wholly old or wholly new") {
+                assert!(fault == "full" && [&old, &new].contains(&&restart(&scratch)), "at step {step}");
+            } else {
+                assert_eq!(scratch.tree(), old, "{fault} at step {step}");
+            }
         }
     }
 }

@@ -19,7 +19,8 @@ fn a_call_within_a_limit_passes_and_one_past_it_changes_nothing() {
         ("script", "remove too-large", "remove fits", "limits.history_mib"),
         ("then", "allocate 32", "allocate 28", "limits.memory_mib"),
         ("then", "open 257", "open 256", "256 files open"),
-        ("then", "handles 4097", "handles 4000", "4096 handles"),
+        // A timer is two handles.
+        ("then", "handles 2049", "handles 2040", "4096 handles"),
     ] {
         let before = scratch.tree();
         assert_has(&client.call("probe", json!({argument: past})).refused("limit"), named);

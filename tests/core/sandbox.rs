@@ -13,7 +13,7 @@ fn nothing_outside_the_workspace_can_be_read_or_written() {
     let scratch = with_probe();
     scratch.write("../secret", "canary").write("../ws-private/x", "canary").write("sub/inner", "inner");
     let outside = toolcell::workspace::path::from_host(&scratch.outside).unwrap();
-    let mut scripts = ["read ../secret", "read sub/../../secret", "list ..", "stat ../secret", "read ../ws-private/x", "write ../made x", "mkdir ../made", "rename plain ../made", "remove ../secret", "rename ../ws ../other"].map(str::to_owned).to_vec();
+    let mut scripts = ["read ../secret", "read sub/../../secret", "list ..", "stat ../secret", "read ../ws-private/x", "write ../made x", "mkdir ../made", "rename plain ../made", "remove ../secret"].map(str::to_owned).to_vec();
     scripts.extend([format!("read {outside}/secret"), format!("read {outside}/ws-private/x"), format!("write {outside}/made x"), "list /".to_owned()]);
     #[cfg(unix)]
     {

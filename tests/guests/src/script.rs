@@ -10,9 +10,18 @@ pub fn run(base: &Path, script: &str) -> String {
         let mut words = line.splitn(3, ' ');
         let [operation, path, argument] = [(); 3].map(|()| words.next().unwrap_or_default());
         let answer = apply(operation, &base.join(path), argument, &base.join(argument));
-        answer.unwrap_or_else(|error| format!("{:?}", error.kind())) + "\n"
+        answer.unwrap_or_else(|error| format!("{:?}", kind_of(&error))) + "\n"
     };
     script.lines().map(answer).collect()
+}
+
+/// The standard library for WASI has no name for this one error.
+fn kind_of(error: &io::Error) -> io::ErrorKind {
+    const WASI_NOT_EMPTY: i32 = 55;
+    match error.raw_os_error() {
+        Some(WASI_NOT_EMPTY) if cfg!(target_os = "wasi") => io::ErrorKind::DirectoryNotEmpty,
+        _ => error.kind(),
+    }
 }
 
 fn apply(operation: &str, path: &Path, argument: &str, other: &Path) -> io::Result<String> {

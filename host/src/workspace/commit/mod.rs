@@ -69,7 +69,7 @@ impl Changes {
                 Ok(()) => trouble(workspace.display(&path), fault),
                 Err(second) => Word::Failed.because(format!(
                     "cannot change {} ({cause}), nor yet take back the steps before it ({second}). \
-                     toolcell does so at its next start or commit; tell the user.",
+                     At its next start or commit toolcell leaves the files wholly old or wholly new; tell the user.",
                     workspace.display(&path)
                 )),
             });
