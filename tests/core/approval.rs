@@ -24,7 +24,12 @@ impl Client {
     }
 
     /// Makes a call that asks once. Gives the form's message and the call's result.
-    fn answering(&mut self, tool: &str, arguments: Value, answer: impl FnOnce() -> Value) -> (String, Answer) {
+    fn answering(
+        &mut self,
+        tool: &str,
+        arguments: Value,
+        answer: impl FnOnce() -> Value,
+    ) -> (String, Answer) {
         let id = self.begin_call(tool, arguments);
         let form = self.form();
         self.send(json!({"jsonrpc": "2.0", "id": form["id"], "result": answer()}));
@@ -87,7 +92,8 @@ fn a_plain_guests_changes_are_shown_whole_and_wait_for_the_answer() {
 #[test]
 fn a_call_that_changes_nothing_asks_nobody() {
     let scratch = with_probe();
-    let script = "write plain text\nrename plain a\nrename a plain\nwrite temporary x\nremove temporary";
+    let script =
+        "write plain text\nrename plain a\nrename a plain\nwrite temporary x\nremove temporary";
     assert_eq!(with_forms(&scratch, &[]).script(script).ok(), "ok\n".repeat(5));
 }
 
@@ -105,8 +111,12 @@ fn only_an_accept_with_approve_true_commits() {
         json!({"action": "accept", "content": {"approve": "true"}}),
         json!({"action": "decline", "content": {"approve": true}}),
     ] {
-        let reason = client.answering("probe", arguments.clone(), || answer).1.refused("unapproved");
-        assert!(reason.contains("may not have shown the form") && reason.contains("`toolcell approve "), "{reason}");
+        let reason =
+            client.answering("probe", arguments.clone(), || answer).1.refused("unapproved");
+        assert!(
+            reason.contains("may not have shown the form") && reason.contains("`toolcell approve "),
+            "{reason}"
+        );
         assert_eq!(scratch.tree(), before);
     }
     client.answering("probe", arguments, yes).1.ok();
@@ -124,14 +134,23 @@ fn an_unanswered_or_cancelled_prompt_commits_nothing_even_if_answered_late() {
         if cancel {
             client.notify("notifications/cancelled", json!({"requestId": id}));
         } else {
-            let reply = std::iter::repeat_with(|| client.receive()).find(|frame| frame["id"] == id && frame["method"].is_null());
-            assert_has(&Answer::from(reply.unwrap()).refused("unapproved"), "nobody answered within 1 s");
+            let reply = std::iter::repeat_with(|| client.receive())
+                .find(|frame| frame["id"] == id && frame["method"].is_null());
+            assert_has(
+                &Answer::from(reply.unwrap()).refused("unapproved"),
+                "nobody answered within 1 s",
+            );
         }
         client.send(json!({"jsonrpc": "2.0", "id": form["id"], "result": yes()}));
         // A writer gets its turn only once the earlier one has ended.
         let id = client.begin_call("probe", json!({"script": "read plain"}));
-        let reply = std::iter::repeat_with(|| client.receive()).find(|frame| frame["method"].is_null()).unwrap();
-        assert_eq!((reply["id"].as_u64(), Answer::from(reply).ok()), (Some(id), "text\n".to_owned()));
+        let reply = std::iter::repeat_with(|| client.receive())
+            .find(|frame| frame["method"].is_null())
+            .unwrap();
+        assert_eq!(
+            (reply["id"].as_u64(), Answer::from(reply).ok()),
+            (Some(id), "text\n".to_owned())
+        );
         assert_eq!(scratch.tree(), before);
     }
 }
@@ -140,18 +159,30 @@ fn an_unanswered_or_cancelled_prompt_commits_nothing_even_if_answered_late() {
 fn an_edit_made_while_the_prompt_is_open_is_a_conflict_and_survives() {
     let scratch = with_probe();
     let mut client = with_forms(&scratch, &[]);
-    for (script, edited) in [("write plain new", "plain"), ("remove plain", "plain"), ("write fresh x", "fresh"), ("rmtree folder", "folder/added"), ("rename plain fresh", "fresh")] {
+    for (script, edited) in [
+        ("write plain new", "plain"),
+        ("remove plain", "plain"),
+        ("write fresh x", "fresh"),
+        ("rmtree folder", "folder/added"),
+        ("rename plain fresh", "fresh"),
+    ] {
         scratch.write("plain", "text").write("folder/old", "old");
         let _ = std::fs::remove_file(scratch.ws.join("fresh"));
         let mut edited_tree = None;
-        let (_, answer) = client.answering("probe", json!({"script": format!("write also x\n{script}")}), || {
-            // The same size and, below, the same time: only the bytes tell.
-            let time = scratch.ws.join("plain").metadata().unwrap().modified().unwrap();
-            scratch.write(edited, "mine");
-            std::fs::File::options().write(true).open(scratch.ws.join(edited)).unwrap().set_modified(time).unwrap();
-            edited_tree = Some(scratch.tree());
-            yes()
-        });
+        let (_, answer) =
+            client.answering("probe", json!({"script": format!("write also x\n{script}")}), || {
+                // The same size and, below, the same time: only the bytes tell.
+                let time = scratch.ws.join("plain").metadata().unwrap().modified().unwrap();
+                scratch.write(edited, "mine");
+                std::fs::File::options()
+                    .write(true)
+                    .open(scratch.ws.join(edited))
+                    .unwrap()
+                    .set_modified(time)
+                    .unwrap();
+                edited_tree = Some(scratch.tree());
+                yes()
+            });
         assert_has(&answer.refused("conflict"), "changed by someone else");
         assert_eq!(Some(scratch.tree()), edited_tree, "{script}");
     }
@@ -177,7 +208,8 @@ fn a_retry_commits_what_was_shown_without_running_again() {
 
     assert_eq!(client.modern(&ours, Some((&asked, yes())))["error"]["code"], -32602);
     let asked = client.modern(&ours, None);
-    Answer::from(client.modern(&ours, Some((&asked, json!({"action": "accept", "content": {}}))))).refused("unapproved");
+    Answer::from(client.modern(&ours, Some((&asked, json!({"action": "accept", "content": {}})))))
+        .refused("unapproved");
     assert_eq!(scratch.text("stamp-a"), stamp);
 }
 
@@ -202,7 +234,10 @@ fn remember_lowers_one_tools_verdict_one_step_and_never_past_a_floor() {
     let remember = || json!({"action": "accept", "content": {"approve": true, "remember": true}});
     let scratch = with_probe();
     let mut client = with_forms(&scratch, &["--ask", "probe"]);
-    assert_has(&client.answering("probe", json!({"script": "read plain"}), remember).0, "wants to run");
+    assert_has(
+        &client.answering("probe", json!({"script": "read plain"}), remember).0,
+        "wants to run",
+    );
     assert_eq!(client.script("read plain").ok(), "text\n");
     assert_has(&client.answering("probe", json!({"script": "write a x"}), remember).0, "1 change");
     client.script("write b x").ok();
@@ -255,5 +290,8 @@ fn a_long_diff_gives_every_path_with_its_counts_and_the_command_that_shows_it() 
     let mut client = with_forms(&scratch, &[]);
     let (message, _) = client.answering("probe", json!({"script": "mkdir d\nmany d 300"}), yes);
     assert!((0..300).all(|index| message.contains(&format!("create d/{index} (+1 -0)\n"))));
-    assert_has(&message, &format!("The diff is too long for this form. `toolcell approve {}`", request_id(&message)));
+    assert_has(
+        &message,
+        &format!("The diff is too long for this form. `toolcell approve {}`", request_id(&message)),
+    );
 }

@@ -13,7 +13,9 @@ const SCRIPT: &str = "write plain new\nrename a t\nrename b a\nrename t b\nappen
 const KILLED: i32 = 137;
 
 fn plant(scratch: &Scratch) -> Tree {
-    for folder in [scratch.ws.clone(), scratch.state().join("journal"), scratch.state().join("history")] {
+    for folder in
+        [scratch.ws.clone(), scratch.state().join("journal"), scratch.state().join("history")]
+    {
         let _ = fs::remove_dir_all(folder);
     }
     scratch.write("plain", "text").write("a/x", "x").write("b/y", "y").write("gone/z", "z").tree()
@@ -24,7 +26,11 @@ fn with_fault(scratch: &Scratch, fault: &str, args: &[&str]) -> Output {
 }
 
 fn commit(scratch: &Scratch, script: &str, fault: &str) -> Output {
-    with_fault(scratch, fault, &["call", "probe", &json!({"script": script}).to_string(), "--allow", "probe"])
+    with_fault(
+        scratch,
+        fault,
+        &["call", "probe", &json!({"script": script}).to_string(), "--allow", "probe"],
+    )
 }
 
 /// Any start recovers.
@@ -43,7 +49,13 @@ fn old_and_new(scratch: &Scratch, script: &str) -> (Tree, Tree) {
 #[test]
 fn a_kill_at_any_step_of_a_commit_leaves_it_wholly_old_or_wholly_new_and_undoable() {
     let scratch = with_probe();
-    for script in [SCRIPT, "write plain new", "write fresh new", "remove plain", "date plain 5\nwrite a/x new"] {
+    for script in [
+        SCRIPT,
+        "write plain new",
+        "write fresh new",
+        "remove plain",
+        "date plain 5\nwrite a/x new",
+    ] {
         let (old, new) = old_and_new(&scratch, script);
         let mut outcomes = Vec::new();
         for step in 1.. {
@@ -58,7 +70,10 @@ fn a_kill_at_any_step_of_a_commit_leaves_it_wholly_old_or_wholly_new_and_undoabl
             }
             assert_eq!(scratch.tree(), old, "killed at step {step} of {script:?}");
         }
-        assert!(outcomes.is_sorted() && outcomes.contains(&false) && outcomes.contains(&true), "{outcomes:?}");
+        assert!(
+            outcomes.is_sorted() && outcomes.contains(&false) && outcomes.contains(&true),
+            "{outcomes:?}"
+        );
     }
 }
 
@@ -67,7 +82,9 @@ fn a_kill_at_any_step_of_an_undo_leaves_it_whole() {
     let scratch = with_probe();
     for step in 1.. {
         let (old, new) = old_and_new(&scratch, SCRIPT);
-        let killed = with_fault(&scratch, &format!("kill:{step}"), &["undo", "--yes"]).status.code() == Some(KILLED);
+        let killed =
+            with_fault(&scratch, &format!("kill:{step}"), &["undo", "--yes"]).status.code()
+                == Some(KILLED);
         let found = restart(&scratch);
         assert!(found == old || (killed && found == new), "killed at step {step}: {found:#?}");
         if !killed {
@@ -94,7 +111,8 @@ fn a_recovery_that_is_killed_or_fails_at_any_step_is_finished_by_the_next() {
         for step in 1.. {
             plant(&scratch);
             commit(&scratch, SCRIPT, &format!("kill:{first}"));
-            let killed = with_fault(&scratch, &format!("kill:{step}"), &["tools"]).status.code() == Some(KILLED);
+            let killed = with_fault(&scratch, &format!("kill:{step}"), &["tools"]).status.code()
+                == Some(KILLED);
             with_fault(&scratch, &format!("fail:{}", 1 + step % 5), &["tools"]);
             assert_eq!(&restart(&scratch), expected, "recovery killed at step {step}");
             if !killed {
@@ -118,7 +136,8 @@ fn recovery_overwrites_nothing_that_the_user_changed_meanwhile() {
         expected.insert(path.clone(), mine[&path].clone());
     }
     let deleted = expected.remove(std::path::Path::new("gone/z")).unwrap();
-    let (kept_aside, rest): (Tree, Tree) = found.into_iter().partition(|(path, _)| path.to_str().unwrap().contains(".recovered-"));
+    let (kept_aside, rest): (Tree, Tree) =
+        found.into_iter().partition(|(path, _)| path.to_str().unwrap().contains(".recovered-"));
     assert_eq!(rest, expected);
     assert!(kept_aside.values().any(|entry| *entry == deleted));
 }
@@ -144,7 +163,10 @@ fn a_failure_at_any_step_is_a_clear_error_with_the_workspace_as_it_was() {
             assert_has(&message, "no storage space");
             // When nothing at all can be written, not even a rename, the way back waits for the next start.
             if message.contains("wholly old or wholly new") {
-                assert!(fault == "full" && [&old, &new].contains(&&restart(&scratch)), "at step {step}");
+                assert!(
+                    fault == "full" && [&old, &new].contains(&&restart(&scratch)),
+                    "at step {step}"
+                );
             } else {
                 assert_eq!(scratch.tree(), old, "{fault} at step {step}");
             }

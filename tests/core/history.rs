@@ -19,7 +19,11 @@ fn undo_steps_back_and_refuses_to_lose_later_work() {
         let with_later_work = scratch.write(edited, "mine").tree();
         assert_has(&client.undo().refused("conflict"), "has changed since commit");
         assert_eq!(scratch.tree(), with_later_work);
-        old.map_or_else(|_| fs::remove_file(scratch.ws.join(edited)), |old| fs::write(scratch.ws.join(edited), old)).unwrap();
+        old.map_or_else(
+            |_| fs::remove_file(scratch.ws.join(edited)),
+            |old| fs::write(scratch.ws.join(edited), old),
+        )
+        .unwrap();
     }
     client.undo().ok();
     assert_eq!(scratch.text("plain"), "one");
@@ -34,37 +38,63 @@ fn show_changes_gives_the_net_diff_of_this_servers_commits() {
     scratch.serve_allowing().write("earlier", "by another server").ok();
     let mut client = scratch.serve_allowing();
     assert_eq!(client.call("show_changes", json!({})).ok(), "No changes were committed.");
-    for (path, content) in [("a", "1\n"), ("a", "2\n"), ("b", "b\n"), ("plain", "x"), ("plain", "text")] {
+    for (path, content) in
+        [("a", "1\n"), ("a", "2\n"), ("b", "b\n"), ("plain", "x"), ("plain", "text")]
+    {
         client.write(path, content).ok();
     }
     let shown = client.call("show_changes", json!({})).ok();
     let (list, diff) = shown.split_once("\n\n").unwrap();
     assert_eq!(list.lines().count(), 5);
-    let created = |name, line| format!("create {name} (+1 -0)\n--- /dev/null\n+++ b/{name}\n@@ -0,0 +1 @@\n+{line}");
+    let created = |name, line| {
+        format!("create {name} (+1 -0)\n--- /dev/null\n+++ b/{name}\n@@ -0,0 +1 @@\n+{line}")
+    };
     assert_eq!(diff, format!("{}\n{}", created("a", "2"), created("b", "b")));
-    assert!(client.call("show_changes", json!({"path": "b"})).ok().ends_with(&format!("create b\n\n{}", created("b", "b"))));
+    assert!(
+        client
+            .call("show_changes", json!({"path": "b"}))
+            .ok()
+            .ends_with(&format!("create b\n\n{}", created("b", "b")))
+    );
 
     let second = &list.lines().nth(1).unwrap()[..8];
     assert!(client.call("show_changes", json!({"id": second})).ok().ends_with("-1\n+2"));
     client.call("undo_changes", json!({"id": second})).ok();
     assert_eq!((scratch.text("a"), scratch.text("b")), ("1\n".into(), "b\n".into()));
-    assert_has(&client.call("undo_changes", json!({"id": second})).refused("failed"), "already undone");
-    assert_has(&client.call("undo_changes", json!({"id": "../x"})).refused("failed"), "no commit ../x");
+    assert_has(
+        &client.call("undo_changes", json!({"id": second})).refused("failed"),
+        "already undone",
+    );
+    assert_has(
+        &client.call("undo_changes", json!({"id": "../x"})).refused("failed"),
+        "no commit ../x",
+    );
     client.call("undo_changes", json!({"all": true})).ok();
-    assert_eq!(scratch.tree().into_keys().collect::<Vec<_>>(), ["earlier", "plain"].map(std::path::PathBuf::from));
+    assert_eq!(
+        scratch.tree().into_keys().collect::<Vec<_>>(),
+        ["earlier", "plain"].map(std::path::PathBuf::from)
+    );
 }
 
 #[test]
 fn a_cut_diff_says_how_to_go_on_and_that_works() {
     let scratch = Scratch::new();
     scratch.policy("[limits]\nreply_characters = 2000");
-    let (mut client, content) = (scratch.serve_allowing(), (0..900).map(|line| format!("{line}\n")).collect::<String>());
+    let (mut client, content) =
+        (scratch.serve_allowing(), (0..900).map(|line| format!("{line}\n")).collect::<String>());
     client.write("long", &content).ok();
     let (mut offset, mut added) = (Some(1), String::new());
     while let Some(from) = offset {
         let page = client.call("show_changes", json!({"offset": from})).ok();
-        added.extend(page.lines().filter_map(|line| line.strip_prefix('+')).filter(|line| !line.starts_with('+')).flat_map(|line| [line, "\n"]));
-        offset = page.split_once("call again with offset ").map(|(_, rest)| rest.trim_end_matches(".]").parse::<u32>().unwrap());
+        added.extend(
+            page.lines()
+                .filter_map(|line| line.strip_prefix('+'))
+                .filter(|line| !line.starts_with('+'))
+                .flat_map(|line| [line, "\n"]),
+        );
+        offset = page
+            .split_once("call again with offset ")
+            .map(|(_, rest)| rest.trim_end_matches(".]").parse::<u32>().unwrap());
     }
     assert_eq!(added, content);
 }
@@ -74,7 +104,9 @@ fn diff_and_undo_work_from_any_folder_of_the_workspace_after_the_server_has_gone
     let scratch = Scratch::new();
     scratch.write("sub/file", "old\n").write("../other/file", "other");
     scratch.serve_allowing().write("top", "new\n").ok();
-    let from = |folder: &str, args: &[&str]| scratch.command(args).current_dir(scratch.ws.join(folder)).output().unwrap();
+    let from = |folder: &str, args: &[&str]| {
+        scratch.command(args).current_dir(scratch.ws.join(folder)).output().unwrap()
+    };
     let diff = passed(from("sub", &["diff"]));
     assert!(diff.ends_with("write_file by local: 1 change\n\ncreate top (+1 -0)\n--- /dev/null\n+++ b/top\n@@ -0,0 +1 @@\n+new\n"), "{diff}");
     assert_eq!(passed(from("../other", &["diff", "--list"])), "");
@@ -88,11 +120,18 @@ fn diff_and_undo_work_from_any_folder_of_the_workspace_after_the_server_has_gone
 fn parallel_edits_of_one_file_all_land_in_order() {
     let scratch = with_probe();
     let mut client = scratch.serve_allowing();
-    let ids: Vec<_> = (0..40).map(|number| client.begin_call("probe", json!({"script": format!("append plain ,{number}")}))).collect();
+    let ids: Vec<_> = (0..40)
+        .map(|number| {
+            client.begin_call("probe", json!({"script": format!("append plain ,{number}")}))
+        })
+        .collect();
     for _ in ids {
         Answer::from(client.receive()).ok();
     }
-    assert_eq!(scratch.text("plain"), (0..40).fold("text".to_owned(), |text, number| format!("{text},{number}")));
+    assert_eq!(
+        scratch.text("plain"),
+        (0..40).fold("text".to_owned(), |text, number| format!("{text},{number}"))
+    );
 }
 
 #[test]
@@ -102,7 +141,10 @@ fn two_servers_and_an_editor_lose_no_change_that_was_reported_done() {
     let done: usize = std::thread::scope(|threads| {
         let server = || {
             let mut client = scratch.serve_allowing();
-            let mut append = || Some(client.script("append a x\nappend b x")).filter(|answer| answer.refusal.as_deref() != Some("conflict"));
+            let mut append = || {
+                Some(client.script("append a x\nappend b x"))
+                    .filter(|answer| answer.refusal.as_deref() != Some("conflict"))
+            };
             (0..60).filter_map(|_| append()).map(Answer::ok).count()
         };
         let servers = [threads.spawn(server), threads.spawn(server)];
@@ -112,7 +154,10 @@ fn two_servers_and_an_editor_lose_no_change_that_was_reported_done() {
         servers.into_iter().map(|server| server.join().unwrap()).sum()
     });
     assert!(done > 0);
-    assert_eq!([scratch.text("a"), scratch.text("b"), scratch.text("plain")], ["x".repeat(done), "x".repeat(done), "199".into()]);
+    assert_eq!(
+        [scratch.text("a"), scratch.text("b"), scratch.text("plain")],
+        ["x".repeat(done), "x".repeat(done), "199".into()]
+    );
     assert_eq!(scratch.tree().len(), 3);
 }
 
@@ -121,20 +166,42 @@ fn two_servers_and_an_editor_lose_no_change_that_was_reported_done() {
 fn a_commit_and_its_undo_keep_modes_owners_and_other_links() {
     use std::os::unix::fs::{MetadataExt, chown};
     let scratch = with_probe();
-    scratch.write("script", "a").write("saved", "a").write("private/key", "a").write("fixed", "a").link("link", "plain");
-    for (path, mode) in [("script", 0o755), ("saved", 0o750), ("private/key", 0o600), ("private", 0o700), ("fixed", 0o444)] {
+    scratch
+        .write("script", "a")
+        .write("saved", "a")
+        .write("private/key", "a")
+        .write("fixed", "a")
+        .link("link", "plain");
+    for (path, mode) in [
+        ("script", 0o755),
+        ("saved", 0o750),
+        ("private/key", 0o600),
+        ("private", 0o700),
+        ("fixed", 0o444),
+    ] {
         super::set_mode(&scratch, path, mode);
     }
     fs::hard_link(scratch.ws.join("plain"), scratch.outside.join("twin")).unwrap();
     // Only root can give a file away; for anyone else this checks their own ownership.
     let _ = chown(scratch.ws.join("script"), Some(1234), Some(4321));
     let metadata = |path: &str| scratch.ws.join(path).metadata().unwrap();
-    let (owner, before, mut client) = ((metadata("script").uid(), metadata("script").gid()), scratch.tree(), scratch.serve_allowing());
+    let (owner, before, mut client) = (
+        (metadata("script").uid(), metadata("script").gid()),
+        scratch.tree(),
+        scratch.serve_allowing(),
+    );
 
     assert_eq!(client.script("write fixed b").ok(), "PermissionDenied\n");
-    let reply = client.script("write script b\nwrite t b\nrename t saved\nrmtree private\nremove link\nwrite plain b").ok();
+    let reply = client
+        .script(
+            "write script b\nwrite t b\nrename t saved\nrmtree private\nremove link\nwrite plain b",
+        )
+        .ok();
     assert_has(&reply, "plain had another hard link");
-    assert_eq!([metadata("script").mode() & 0o777, metadata("saved").mode() & 0o777], [0o755, 0o750]);
+    assert_eq!(
+        [metadata("script").mode() & 0o777, metadata("saved").mode() & 0o777],
+        [0o755, 0o750]
+    );
     assert_eq!((metadata("script").uid(), metadata("script").gid()), owner);
     assert_eq!(scratch.text("../twin"), "text");
     client.undo().ok();
@@ -152,7 +219,8 @@ fn the_history_keeps_seven_days_within_its_cap() {
     let name = kept().into_keys().next().unwrap().display().to_string();
     let eight_days_ago = name[..20].parse::<u64>().unwrap() - 8 * 24 * 3_600_000_000;
     let folder = scratch.state().join("history");
-    fs::rename(folder.join(&name), folder.join(format!("{eight_days_ago:020}{}", &name[20..]))).unwrap();
+    fs::rename(folder.join(&name), folder.join(format!("{eight_days_ago:020}{}", &name[20..])))
+        .unwrap();
     assert_eq!(passed(scratch.run(&["diff", "--list"])), "");
 
     let mut client = scratch.serve_allowing();
@@ -174,16 +242,23 @@ fn a_commit_of_format_1_can_be_shown_and_undone() {
     scratch.write("a", "new\n");
     super::set_mode(&scratch, "a", 0o644);
     let (root, now) = (scratch.ws.to_str().unwrap(), jiff::Timestamp::now());
-    let side = |bytes: &[u8], at: u64| {
-        json!({"path": format!("{root}/a"), "kind": "file", "mode": 0o644, "size": 4, "digest": blake3::hash(bytes).to_hex().as_str(), "saved_at": at})
-    };
+    let side = |bytes: &[u8], at: u64| json!({"path": format!("{root}/a"), "kind": "file", "mode": 0o644, "size": 4, "digest": blake3::hash(bytes).to_hex().as_str(), "saved_at": at});
     let description = json!({
         "id": "0a0b0c0d", "time": now, "identity": "local", "tool": "write_file", "undoes": [],
         "changes": [{"action": "rewrite", "before": side(b"old\n", 27), "after": side(b"new\n", 31)}],
         "roots": [{"path": root, "host": root}],
     });
-    let record = [b"toolcell commit 1\n!", &35_u64.to_le_bytes()[..], b"old\nnew\n", description.to_string().as_bytes()].concat();
-    scratch.write(scratch.state().join(format!("history/{:020}-0a0b0c0d", now.as_microsecond())), record);
+    let record = [
+        b"toolcell commit 1\n!",
+        &35_u64.to_le_bytes()[..],
+        b"old\nnew\n",
+        description.to_string().as_bytes(),
+    ]
+    .concat();
+    scratch.write(
+        scratch.state().join(format!("history/{:020}-0a0b0c0d", now.as_microsecond())),
+        record,
+    );
     assert!(passed(scratch.run(&["diff"])).ends_with("-old\n+new\n"));
     passed(scratch.run(&["undo", "--yes"]));
     assert_eq!(scratch.text("a"), "old\n");

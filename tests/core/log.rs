@@ -21,7 +21,15 @@ fn a_line_says_who_what_which_rule_which_route_and_which_paths_but_no_contents()
     let mut client = Client::start(server).initialized();
     client.write("a.txt", "canary\n").ok();
     client.shell("echo canary > b.txt").ok();
-    assert_has(&client.call("edit_file", json!({"path": "a.txt", "edits": [{"oldText": "canary!", "newText": ""}]})).refused("failed"), "canary");
+    assert_has(
+        &client
+            .call(
+                "edit_file",
+                json!({"path": "a.txt", "edits": [{"oldText": "canary!", "newText": ""}]}),
+            )
+            .refused("failed"),
+        "canary",
+    );
     client.shell("curl canary").refused("denied");
     client.request("tools/call", json!({"name": "nothing"}));
 
@@ -38,7 +46,10 @@ fn a_line_says_who_what_which_rule_which_route_and_which_paths_but_no_contents()
     assert_eq!(all[0], expected);
     assert_eq!((&all[1]["programs"], &all[1]["changed"]), (&json!(["echo"]), &json!(["b.txt"])));
     let refusals = entries(&scratch, &["--refusals"]);
-    assert_eq!(refusals.iter().map(|entry| entry["outcome"].as_str().unwrap()).collect::<Vec<_>>(), ["failed", "denied", "unknown-tool"]);
+    assert_eq!(
+        refusals.iter().map(|entry| entry["outcome"].as_str().unwrap()).collect::<Vec<_>>(),
+        ["failed", "denied", "unknown-tool"]
+    );
     assert_eq!(refusals[1]["rule"], "deny curl");
 }
 
@@ -47,16 +58,26 @@ fn it_rotates_and_is_followed_across_the_rotation_and_past_a_damaged_line() {
     let scratch = Scratch::new();
     let mut client = scratch.serve(&[]);
     client.read("first").refused("failed");
-    let mut follower = scratch.command(&["log", "--follow"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let mut follower = scratch
+        .command(&["log", "--follow"])
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
     let mut followed = BufReader::new(follower.stdout.take().unwrap()).lines();
     assert_has(&followed.next().unwrap().unwrap(), "read_file first");
 
     let current = scratch.state().join("log/calls.jsonl");
-    let append = |bytes: &[u8]| std::fs::File::options().append(true).open(&current).unwrap().write_all(bytes).unwrap();
+    let append = |bytes: &[u8]| {
+        std::fs::File::options().append(true).open(&current).unwrap().write_all(bytes).unwrap()
+    };
     append(&vec![b'?'; 8 << 20]);
     client.read("second").refused("failed");
     assert_has(&followed.next().unwrap().unwrap(), "read_file second");
-    assert!(current.metadata().unwrap().len() < 1000 && current.with_file_name("calls.1.jsonl").exists());
+    assert!(
+        current.metadata().unwrap().len() < 1000
+            && current.with_file_name("calls.1.jsonl").exists()
+    );
 
     append(b"{\"v\":1,\"cut sho");
     scratch.serve(&[]).read("third").refused("failed");

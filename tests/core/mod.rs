@@ -66,7 +66,10 @@ fn passed(output: Output) -> String {
 #[track_caller]
 fn failed(output: Output) -> String {
     let message = String::from_utf8(output.stderr).unwrap();
-    assert!(!output.status.success() && output.stdout.is_empty() && message.lines().count() == 1, "{message}");
+    assert!(
+        !output.status.success() && output.stdout.is_empty() && message.lines().count() == 1,
+        "{message}"
+    );
     message
 }
 
@@ -82,7 +85,11 @@ fn request_id(text: &str) -> &str {
 
 #[cfg(unix)]
 fn set_mode(scratch: &Scratch, path: &str, mode: u32) {
-    std::fs::set_permissions(scratch.ws.join(path), std::os::unix::fs::PermissionsExt::from_mode(mode)).unwrap();
+    std::fs::set_permissions(
+        scratch.ws.join(path),
+        std::os::unix::fs::PermissionsExt::from_mode(mode),
+    )
+    .unwrap();
 }
 
 /// Rounds of a seeded test: `short` by default, and what `TOOLCELL_ROUNDS` says for a long run.

@@ -23,9 +23,17 @@ pub fn random_script(random: &mut Rng, length: usize) -> String {
         let path = random_path(random);
         match random.u8(..20) {
             0..=5 => format!("rename {path} {}\n", random_path(random)),
-            6..=10 => format!("{} {path} text{number}\n", ["write", "write", "new", "append", "watch"][random.usize(..5)]),
-            11 => format!("{} {path} {}\n", ["poke", "truncate"][random.usize(..2)], random.u8(..12)),
-            12..=16 => format!("{} {path}\n", ["mkdir", "mkdir", "remove", "rmdir", "rmtree"][random.usize(..5)]),
+            6..=10 => format!(
+                "{} {path} text{number}\n",
+                ["write", "write", "new", "append", "watch"][random.usize(..5)]
+            ),
+            11 => {
+                format!("{} {path} {}\n", ["poke", "truncate"][random.usize(..2)], random.u8(..12))
+            }
+            12..=16 => format!(
+                "{} {path}\n",
+                ["mkdir", "mkdir", "remove", "rmdir", "rmtree"][random.usize(..5)]
+            ),
             _ => format!("{} {path}\n", ["read", "stat", "list"][random.usize(..3)]),
         }
     };
@@ -39,12 +47,18 @@ pub fn plant(root: &Path, seed: u64) {
     std::fs::create_dir(root).unwrap();
     for number in 0..14 {
         let (folder, file) = (random_path(&mut random), random_path(&mut random));
-        script::run(root, &format!("mkdirs {}\nnew {file} old{number}", &folder[..folder.len().min(3)]));
+        script::run(
+            root,
+            &format!("mkdirs {}\nnew {file} old{number}", &folder[..folder.len().min(3)]),
+        );
     }
     #[cfg(unix)]
     for _ in 0..2 {
         // Where the place is taken there is simply no link.
-        let _ = std::os::unix::fs::symlink(random_path(&mut random), root.join(random_path(&mut random)));
+        let _ = std::os::unix::fs::symlink(
+            random_path(&mut random),
+            root.join(random_path(&mut random)),
+        );
     }
 }
 
@@ -61,8 +75,12 @@ fn the_view_answers_commits_and_undoes_as_a_plain_folder_would() {
             let (ours, theirs) = (client.script(&script).ok(), script::run(&plain, &script));
             for ((line, ours), theirs) in script.lines().zip(ours.lines()).zip(theirs.lines()) {
                 // Platforms differ in which error they give; the view gives Linux's.
-                let both_failed = !cfg!(target_os = "linux") && [ours, theirs].iter().all(|answer| answer.starts_with(char::is_uppercase));
-                assert!(ours == theirs || both_failed, "seed {seed}: `{line}` gave {ours}, not {theirs}, in\n{script}");
+                let both_failed = !cfg!(target_os = "linux")
+                    && [ours, theirs].iter().all(|answer| answer.starts_with(char::is_uppercase));
+                assert!(
+                    ours == theirs || both_failed,
+                    "seed {seed}: `{line}` gave {ours}, not {theirs}, in\n{script}"
+                );
             }
             assert_eq!(scratch.tree(), tree(&plain), "seed {seed}:\n{script}");
             trees.push(scratch.tree());
@@ -80,7 +98,8 @@ fn undoing_many_commits_at_once_gives_the_first_tree() {
     let scratch = with_probe();
     for seed in 0..rounds(150) / 10 {
         plant(&scratch.ws, seed);
-        let (first, mut random, mut client) = (scratch.tree(), Rng::with_seed(seed), scratch.serve_allowing());
+        let (first, mut random, mut client) =
+            (scratch.tree(), Rng::with_seed(seed), scratch.serve_allowing());
         for _ in 0..8 {
             client.script(&random_script(&mut random, 12)).ok();
         }
@@ -95,8 +114,15 @@ fn undoing_many_commits_at_once_gives_the_first_tree() {
 fn moving_a_folder_copies_nothing() {
     use std::os::unix::fs::MetadataExt;
     let scratch = with_probe();
-    scratch.policy("[limits]\nstaged_mib = 1\nstaged_paths = 2").write("big/file", vec![b'x'; 3 << 20]).write("big/a", "").write("big/b", "");
+    scratch
+        .policy("[limits]\nstaged_mib = 1\nstaged_paths = 2")
+        .write("big/file", vec![b'x'; 3 << 20])
+        .write("big/a", "")
+        .write("big/b", "");
     let inode = scratch.ws.join("big/file").metadata().unwrap().ino();
-    assert_eq!(scratch.serve_allowing().script("rename big moved\nstat moved/file").ok(), "ok\n3145728\n");
+    assert_eq!(
+        scratch.serve_allowing().script("rename big moved\nstat moved/file").ok(),
+        "ok\n3145728\n"
+    );
     assert_eq!(scratch.ws.join("moved/file").metadata().unwrap().ino(), inode);
 }

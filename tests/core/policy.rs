@@ -18,10 +18,16 @@ fn the_six_scenes() {
         server.envs(approved.then_some(("MCP_APPROVE", "1")));
         let mut client = Client::start(server);
         let hello = client.initialize("2024-11-05", json!({}));
-        assert_eq!((&hello["protocolVersion"], &hello["serverInfo"]["name"]), (&json!("2024-11-05"), &json!("toolcell")));
+        assert_eq!(
+            (&hello["protocolVersion"], &hello["serverInfo"]["name"]),
+            (&json!("2024-11-05"), &json!("toolcell"))
+        );
         assert!(hello["capabilities"]["tools"].is_object());
         let tools = listed(&mut client);
-        let read_only = |name| tools.iter().find(|tool| tool["name"] == name).unwrap()["annotations"]["readOnlyHint"].clone();
+        let read_only = |name| {
+            tools.iter().find(|tool| tool["name"] == name).unwrap()["annotations"]["readOnlyHint"]
+                .clone()
+        };
         assert_eq!([read_only("read_file"), read_only("run_command")], [true, false]);
         assert_has(&client.shell("rm -rf /data").refused("denied"), "delete_path");
         match client.shell("echo hello") {
@@ -61,24 +67,41 @@ fn read_only_removes_the_writers_and_lets_the_shell_only_read() {
 fn tool_takes_whole_names_in_any_case() {
     let scratch = Scratch::new();
     let mut client = scratch.serve(&["--tool", "READ_FILE", "--tool", "edit_file"]);
-    assert_eq!(listed(&mut client).iter().map(|tool| tool["name"].as_str().unwrap()).collect::<Vec<_>>(), ["read_file", "edit_file"]);
-    assert_eq!(client.request("tools/call", json!({"name": "list_allowed_directories"}))["error"]["code"], -32602);
+    assert_eq!(
+        listed(&mut client).iter().map(|tool| tool["name"].as_str().unwrap()).collect::<Vec<_>>(),
+        ["read_file", "edit_file"]
+    );
+    assert_eq!(
+        client.request("tools/call", json!({"name": "list_allowed_directories"}))["error"]["code"],
+        -32602
+    );
 }
 
 #[test]
 fn a_cloned_repository_can_tighten_and_gains_nothing() {
     let scratch = Scratch::new();
     let file = "\u{feff}# ours\r\n[tools]\r\n'*' = 'allow'\r\nDelete_Path = 'deny'\r\n[commands]\r\npermit = ['rm']\r\n[paths]\r\npermit = ['.env']\r\nhide = ['private/']\r\n";
-    let before = scratch.write(".toolcell.toml", file).write(".env", "canary").write("private/a", "").write("plain", "text").tree();
+    let before = scratch
+        .write(".toolcell.toml", file)
+        .write(".env", "canary")
+        .write("private/a", "")
+        .write("plain", "text")
+        .tree();
     let mut client = scratch.serve(&["--allow", "delete_path"]);
     client.write("plain", "new").refused("unapproved");
-    assert_has(&client.call("delete_path", json!({"path": "plain"})).refused("denied"), "workspace rule: delete_path = deny");
+    assert_has(
+        &client.call("delete_path", json!({"path": "plain"})).refused("denied"),
+        "workspace rule: delete_path = deny",
+    );
     client.shell("rm plain").refused("denied");
     client.read(".env").refused("denied");
     client.read("private/a").refused("denied");
     assert_eq!(client.read("plain").ok(), "text");
     assert_eq!(scratch.tree(), before);
-    assert_has(&String::from_utf8(scratch.run(&["policy"]).stderr).unwrap(), "commands.permit is ignored in the workspace layer");
+    assert_has(
+        &String::from_utf8(scratch.run(&["policy"]).stderr).unwrap(),
+        "commands.permit is ignored in the workspace layer",
+    );
 }
 
 #[test]
@@ -89,7 +112,10 @@ fn the_users_policy_can_lift_a_default() {
     assert_has(&client.shell("tar cf a.tar plain").refused("denied"), "user rule: deny tar");
     client.shell("rm plain").ok();
     client.write(".vscode/settings.json", "{}").ok();
-    assert_eq!(scratch.tree().into_keys().collect::<Vec<_>>(), [".vscode", ".vscode/settings.json"].map(std::path::PathBuf::from));
+    assert_eq!(
+        scratch.tree().into_keys().collect::<Vec<_>>(),
+        [".vscode", ".vscode/settings.json"].map(std::path::PathBuf::from)
+    );
 }
 
 #[test]
@@ -98,10 +124,19 @@ fn policy_explains_which_rule_decides() {
     scratch.policy("[tools]\nrun_command = 'review'\n[paths]\nprotect = ['*.lock']");
     for (args, answer) in [
         (&["tool", "run_command"][..], "run_command: review (user rule: run_command = review)\n"),
-        (&["tool", "edit_file", "--read-only"], "edit_file: not offered (flag rule: --read-only)\n"),
-        (&["command", "ls | sudo tee x"], "ls: not on the deny list\nsudo: denied (default rule: deny sudo)\n"),
+        (
+            &["tool", "edit_file", "--read-only"],
+            "edit_file: not offered (flag rule: --read-only)\n",
+        ),
+        (
+            &["command", "ls | sudo tee x"],
+            "ls: not on the deny list\nsudo: denied (default rule: deny sudo)\n",
+        ),
         (&["path", "a/.env"], "a/.env: denied (default rule: hide .env)\n"),
-        (&["path", "Cargo.lock"], "Cargo.lock: can be read but not written (user rule: protect *.lock)\n"),
+        (
+            &["path", "Cargo.lock"],
+            "Cargo.lock: can be read but not written (user rule: protect *.lock)\n",
+        ),
         (&["path", "src/main.rs"], "src/main.rs: can be read and written\n"),
         (&["path", "~/x"], "~/x: outside-workspace (sandbox rule: the workspace's roots)\n"),
     ] {
@@ -115,8 +150,21 @@ fn an_invalid_call_names_the_mistake_without_echoing_the_input() {
     let scratch = Scratch::new();
     let before = scratch.write("plain", "text").tree();
     let mut client = scratch.serve_allowing();
-    let reason = client.call("write_file", json!({"path": "plain", "content": ["x".repeat(100_000)], "dry_run": null})).refused("invalid");
-    assert!(reason.len() < 300 && reason.contains("content is not of type \"string\"") && reason.contains("dry_run"), "{reason}");
+    let reason = client
+        .call(
+            "write_file",
+            json!({"path": "plain", "content": ["x".repeat(100_000)], "dry_run": null}),
+        )
+        .refused("invalid");
+    assert!(
+        reason.len() < 300
+            && reason.contains("content is not of type \"string\"")
+            && reason.contains("dry_run"),
+        "{reason}"
+    );
     assert_eq!(scratch.tree(), before);
-    assert_eq!(client.call("read_file", json!({"path": "plain", "head": 1.0, "tail": null})).ok(), "text");
+    assert_eq!(
+        client.call("read_file", json!({"path": "plain", "head": 1.0, "tail": null})).ok(),
+        "text"
+    );
 }

@@ -26,8 +26,10 @@ impl Terminal {
         let name = ptsname(&master, Vec::new()).unwrap().into_string().unwrap();
         let end = || File::options().read(true).write(true).open(&name).unwrap();
         let (input, mut command) = (end(), scratch.command(args));
-        tcsetwinsize(&input, Winsize { ws_row: 24, ws_col: 200, ws_xpixel: 0, ws_ypixel: 0 }).unwrap();
-        let child = command.env("TERM", "xterm").stdin(input).stdout(end()).stderr(end()).spawn().unwrap();
+        tcsetwinsize(&input, Winsize { ws_row: 24, ws_col: 200, ws_xpixel: 0, ws_ypixel: 0 })
+            .unwrap();
+        let child =
+            command.env("TERM", "xterm").stdin(input).stdout(end()).stderr(end()).spawn().unwrap();
         Self { screen: master.into(), child }
     }
 
@@ -36,7 +38,11 @@ impl Terminal {
         let mut seen = Vec::new();
         while !seen.ends_with(end.as_bytes()) {
             let mut byte = [0];
-            assert!(self.screen.read_exact(&mut byte).is_ok(), "no {end:?} in {:?}", String::from_utf8_lossy(&seen));
+            assert!(
+                self.screen.read_exact(&mut byte).is_ok(),
+                "no {end:?} in {:?}",
+                String::from_utf8_lossy(&seen)
+            );
             seen.push(byte[0]);
         }
         String::from_utf8(seen).unwrap()
@@ -118,7 +124,12 @@ fn left_running_it_prompts_as_requests_come_a_screen_at_a_time() {
     let content: String = (1..=30).map(|line| format!("line {line}\u{1b}[A\n")).collect();
     let id = client.begin_call("write_file", json!({"path": "long", "content": content}));
     let (first, second) = (terminal.answer(""), terminal.answer("y"));
-    assert!(first.contains("+line 1\\u{1b}[A") && first.contains("Enter for more") && !first.contains("line 30"), "{first}");
+    assert!(
+        first.contains("+line 1\\u{1b}[A")
+            && first.contains("Enter for more")
+            && !first.contains("line 30"),
+        "{first}"
+    );
     assert_has(&second, "+line 30");
     Answer::from(client.reply_to(id)).ok();
     assert_eq!(scratch.text("long"), content);
@@ -132,7 +143,8 @@ fn left_running_it_prompts_as_requests_come_a_screen_at_a_time() {
 #[test]
 fn the_first_answer_from_either_route_wins() {
     let scratch = with_probe();
-    let (mut terminal, mut client) = (Terminal::run(&scratch, &["approve"]), with_forms(&scratch, &[]));
+    let (mut terminal, mut client) =
+        (Terminal::run(&scratch, &["approve"]), with_forms(&scratch, &[]));
     let id = client.begin_call("write_file", json!({"path": "plain", "content": "by form"}));
     let form = client.form();
     terminal.until("[y/n] ");
@@ -143,7 +155,12 @@ fn the_first_answer_from_either_route_wins() {
     client.begin_call("write_file", json!({"path": "plain", "content": "by terminal"}));
     client.form();
     terminal.answer("y");
-    Answer::from(std::iter::repeat_with(|| client.receive()).find(|frame| frame["method"].is_null()).unwrap()).ok();
+    Answer::from(
+        std::iter::repeat_with(|| client.receive())
+            .find(|frame| frame["method"].is_null())
+            .unwrap(),
+    )
+    .ok();
     assert_eq!(scratch.text("plain"), "by terminal");
 }
 

@@ -40,7 +40,10 @@ fn with_no_state_folder_reads_work_and_a_commit_is_refused() {
     let (before, mut client) = (scratch.tree(), scratch.serve(&["--allow", "write_file"]));
     assert_eq!(client.read("plain").ok(), "text");
     assert_has(&client.write("plain", "new").refused("failed"), "cannot save the commit for undo");
-    assert_has(&client.call("delete_path", json!({"path": "plain"})).refused("unapproved"), "is not writable");
+    assert_has(
+        &client.call("delete_path", json!({"path": "plain"})).refused("unapproved"),
+        "is not writable",
+    );
     assert_eq!(scratch.tree(), before);
     fs::remove_file(scratch.state()).unwrap();
     client.write("plain", "new").ok();
@@ -55,7 +58,10 @@ fn a_folder_that_cannot_be_written_fails_the_whole_commit() {
     // Root passes over modes, unless this thread starts the server without the right to. Others never had it.
     let _ = remove_capability_from_bounding_set(CapabilitySet::DAC_OVERRIDE);
     let mut client = scratch.serve_allowing();
-    for (shut, message) in [(scratch.ws.join("shut"), "cannot change shut/file: permission denied"), (scratch.state().join("journal"), "cannot save the commit")] {
+    for (shut, message) in [
+        (scratch.ws.join("shut"), "cannot change shut/file: permission denied"),
+        (scratch.state().join("journal"), "cannot save the commit"),
+    ] {
         super::set_mode(&scratch, shut.to_str().unwrap(), 0o555);
         let before = scratch.tree();
         for script in ["write plain new\nwrite shut/file new", "remove plain\nremove shut/file"] {
@@ -74,7 +80,8 @@ fn a_damaged_history_never_restores_wrong_bytes_and_stops_no_other_commit() {
     let (history, mut client) = (scratch.state().join("history"), scratch.serve_allowing());
     client.write("plain", "new").ok();
     let (name, (_, bytes)) = tree(&history).pop_first().unwrap();
-    fs::write(history.join(&name), bstr::ByteSlice::replace(&bytes[..], "precious", "precioux")).unwrap();
+    fs::write(history.join(&name), bstr::ByteSlice::replace(&bytes[..], "precious", "precioux"))
+        .unwrap();
     assert_has(&client.undo().refused("failed"), "is damaged");
     assert_eq!(scratch.text("plain"), "new");
 
@@ -90,12 +97,23 @@ fn a_damaged_or_unwritable_cache_is_made_again() {
     let scratch = Scratch::new();
     scratch.write("plain", "text").write("../no-cache", "a file in the folder's place");
     let read = |cache: &str| {
-        let (mut command, cache) = (scratch.command(&["call", "read_file", r#"{"path": "plain"}"#]), scratch.outside.join(cache));
-        assert_eq!(passed(command.env("XDG_CACHE_HOME", &cache).env("LOCALAPPDATA", &cache).output().unwrap()), "text");
+        let (mut command, cache) = (
+            scratch.command(&["call", "read_file", r#"{"path": "plain"}"#]),
+            scratch.outside.join(cache),
+        );
+        assert_eq!(
+            passed(
+                command.env("XDG_CACHE_HOME", &cache).env("LOCALAPPDATA", &cache).output().unwrap()
+            ),
+            "text"
+        );
     };
     read("cache");
     let code = scratch.outside.join("cache/toolcell/code");
-    let (name, (_, good)) = tree(&code).into_iter().find(|(name, _)| name.extension() == Some("cwasm".as_ref())).unwrap();
+    let (name, (_, good)) = tree(&code)
+        .into_iter()
+        .find(|(name, _)| name.extension() == Some("cwasm".as_ref()))
+        .unwrap();
     let mut damaged = good.to_vec();
     damaged[20_000..200_000].fill(0xCC);
     fs::write(code.join(&name), &damaged).unwrap();
@@ -125,7 +143,12 @@ fn a_low_limit_on_descriptors_or_address_space_leaves_it_working() {
     for (resource, limit) in [(Resource::Nofile, 64), (Resource::As, 3 << 30)] {
         let scratch = with_probe();
         let mut client = scratch.serve_allowing();
-        prlimit(Some(Pid::from_child(&client.child)), resource, Rlimit { current: Some(limit), maximum: Some(limit) }).unwrap();
+        prlimit(
+            Some(Pid::from_child(&client.child)),
+            resource,
+            Rlimit { current: Some(limit), maximum: Some(limit) },
+        )
+        .unwrap();
         client.script("mkdir d\nmany d 200").ok();
         assert_eq!(scratch.tree().len(), 202);
         if resource == Resource::Nofile {
@@ -155,13 +178,19 @@ fn mixed_calls_leave_no_descriptor_or_thread_behind() {
     };
     let ([descriptors, threads], later) = (run(60), run(rounds(600)));
     // The pool of blocking threads grows by one when a call comes just before a thread is idle again.
-    assert!(later[0] <= descriptors + 2 && later[1] <= threads + 8, "{descriptors} and {threads} became {later:?}");
+    assert!(
+        later[0] <= descriptors + 2 && later[1] <= threads + 8,
+        "{descriptors} and {threads} became {later:?}"
+    );
 }
 
 #[test]
 fn a_bad_start_is_one_line_and_a_failure() {
     let scratch = Scratch::new();
-    scratch.write("file", "").write("bad.toml", "[tools]\n\nwrite_file = 'yes'").write("latin.toml", b"# Z\xfcrich");
+    scratch
+        .write("file", "")
+        .write("bad.toml", "[tools]\n\nwrite_file = 'yes'")
+        .write("latin.toml", b"# Z\xfcrich");
     for (args, message) in [
         (&["serve", "missing"][..], "cannot open the folder missing"),
         (&["serve", "file"], "file is not a folder"),

@@ -1,0 +1,133 @@
+//! Start-up, and the round trip of small calls.
+
+use std::process::Command;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::report::{Report, time};
+use super::rig::{OFFICIAL, RUST_PEER, Rig, output};
+use super::server::{Server, Wire};
+use super::{median, race, timed, trees};
+
+fn started(command: Command) -> Duration {
+    timed(|| Server::start(command, Wire::Pipes)).0
+}
+
+pub fn start(rig: &Rig, report: &mut Report) {
+    let (folder, _) = trees::small(rig);
+    let [ours, official, peer] = race(
+        7,
+        3,
+        [&mut |_| started(rig.ours(&folder)), &mut |_| started(rig.official(&folder)), &mut |_| {
+            started(rig.rust_peer(&folder))
+        }],
+    );
+    report.race("start to `tools/list`", ours, OFFICIAL, official);
+    report.race("start to `tools/list`", ours, RUST_PEER, peer);
+
+    let mut server = rig.serve(&folder);
+    let idle = server.process.status("VmRSS");
+    let (first, _) = server.call("read_file", json!({"path": "note.txt"}));
+    report.figure(
+        "resident when idle; after a read",
+        format!("{idle:.0} MB; {:.0} MB", server.process.status("VmRSS")),
+    );
+    report.figure("a server's first read, which starts the engine", time(first));
+
+    let mut command = rig.ours(&folder);
+    command.env("XDG_CACHE_HOME", rig.fresh("cold-cache"));
+    let (listed, mut server) = timed(|| Server::start(command, Wire::Pipes));
+    let times = [
+        listed,
+        server.call("read_file", json!({"path": "note.txt"})).0,
+        server.shell("ls | wc -l").0,
+    ];
+    report.figure(
+        "first start ever: `tools/list`; first read; first pipeline",
+        times.map(time).join("; "),
+    );
+}
+
+pub fn read(rig: &Rig, report: &mut Report) {
+    let (folder, text) = trees::small(rig);
+    let read = |server: &mut Server| {
+        let (time, answer) =
+            server.call("read_text_file", json!({"path": folder.join("note.txt")}));
+        assert_eq!(answer, text);
+        time
+    };
+    for (wire, name) in [(Wire::Pipes, "pipes"), (Wire::Sockets, "socket pairs")] {
+        let [mut ours, mut peer, mut official] =
+            [rig.ours(&folder), rig.rust_peer(&folder), rig.official(&folder)]
+                .map(|command| Server::start(command, wire));
+        let [ours, peer, official] = race(
+            20,
+            500,
+            [&mut |_| read(&mut ours), &mut |_| read(&mut peer), &mut |_| read(&mut official)],
+        );
+        report.race(&format!("read 4 KiB, {name}"), ours, RUST_PEER, peer);
+        report.race(&format!("read 4 KiB, {name}"), ours, OFFICIAL, official);
+    }
+}
+
+pub fn pipelines(rig: &Rig, report: &mut Report) {
+    let (folder, _) = trees::small(rig);
+    let mut server = rig.serve(&folder);
+    for line in [
+        "echo hello",
+        "cat note.txt | wc -l",
+        "grep -n TODO note.txt | head -3",
+        "sed s/let/var/ note.txt | sort | uniq -c",
+        "ls | awk '{print $1}'",
+    ] {
+        let expected = output(&mut rig.bash(&folder, line)).1;
+        assert_eq!(server.shell(line).1, expected);
+        let [ours, bash] = race(
+            10,
+            40,
+            [&mut |_| server.shell(line).0, &mut |_| output(&mut rig.bash(&folder, line)).0],
+        );
+        report.race(&format!("`{line}`"), ours, "`bash -c`", bash);
+    }
+}
+
+/// A tool as `toolcell new` makes it, beside a built-in one that does as little; then 50 installed.
+pub fn added(rig: &Rig, report: &mut Report) {
+    let ((folder, _), crates, home) =
+        (trees::small(rig), rig.fresh("crates"), rig.fresh("added-home"));
+    let toolcell = |args: &[&str]| {
+        let mut command = rig.toolcell(&folder, args);
+        command.env("HOME", &home);
+        command
+    };
+    output(toolcell(&["new", "sample"]).current_dir(&crates));
+    let (source, target) = (crates.join("sample/src/lib.rs"), rig.folder.join("crates-target"));
+    for number in 0..50 {
+        let tool = format!(
+            "/// Reads a file.\n#[toolcell_sdk::tool(access = read)]\nfn read_{number}(#[path] path: String) -> toolcell_sdk::Result<String> {{ Ok(std::fs::read_to_string(path)?) }}\ntoolcell_sdk::export!(read_{number});"
+        );
+        std::fs::write(&source, tool).unwrap();
+        let mut build = Command::new(env!("CARGO"));
+        build
+            .args(["build", "--release", "--target", "wasm32-wasip2"])
+            .current_dir(crates.join("sample"));
+        output(build.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target));
+        let wasm = target.join("wasm32-wasip2/release/sample.wasm");
+        output(&mut toolcell(&[
+            "add",
+            wasm.to_str().unwrap(),
+            "--name",
+            &format!("sample{number}"),
+            "--yes",
+        ]));
+    }
+    let start = median((0..21).map(|_| started(toolcell(&["serve", "."]))).collect());
+    let server = std::cell::RefCell::new(Server::start(toolcell(&["serve", "."]), Wire::Pipes));
+    let idle = server.borrow().process.status("VmRSS");
+    report
+        .figure("with 50 components added: start; idle", format!("{}; {idle:.0} MB", time(start)));
+    let read = |tool| server.borrow_mut().call(tool, json!({"path": "note.txt"})).0;
+    let times = race(10, 500, [&mut |_| read("read_0"), &mut |_| read("read_file")]);
+    report.figure("read 4 KiB by an added tool; by the built-in one", times.map(time).join("; "));
+}

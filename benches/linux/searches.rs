@@ -1,0 +1,127 @@
+//! Searches over real code, each checked against the peer's answer.
+
+use std::io::Write;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::report::Report;
+use super::rig::{OFFICIAL, RUST_PEER, Rig, output};
+use super::server::{Server, Wire};
+use super::{median, race, trees};
+
+/// Each has few enough matches for one reply.
+const PATTERNS: &[&str] = &[
+    "fn deserialize_ignored_any<",
+    r"impl<T> Drop for \w+Guard",
+    "(?i)copyright 2014-2016",
+    r"MAX_(DEPTH|RECURSION)\b",
+    "unsafe impl Sync for Raw",
+    r"struct \w+Overflow",
+];
+
+fn sorted(text: &str) -> Vec<&str> {
+    let mut lines: Vec<_> = text.lines().map(|line| line.trim_start_matches("./")).collect();
+    lines.sort_unstable();
+    assert!(!lines.is_empty());
+    lines
+}
+
+/// `path:line`, since toolcell shortens a very long line's text.
+fn places(text: &str) -> Vec<String> {
+    sorted(text)
+        .iter()
+        .map(|line| line.splitn(3, ':').take(2).collect::<Vec<_>>().join(":"))
+        .collect()
+}
+
+pub fn tools(rig: &Rig, report: &mut Report) {
+    let tree = trees::sources(rig);
+    let files = trees::files(&tree);
+    report.figure(
+        "the tree of sources",
+        format!(
+            "{} files, {} MB",
+            files.len(),
+            files.iter().map(|(_, size)| size).sum::<u64>() / 1_000_000
+        ),
+    );
+
+    let by_name = |command, pattern: &str, all| {
+        let mut arguments = json!({"path": tree, "pattern": pattern});
+        if all {
+            arguments["includeIgnored"] = true.into();
+        }
+        Server::start(command, Wire::Pipes).call("search_files", arguments)
+    };
+    let expected = by_name(rig.rust_peer(&tree), "*atomic*.rs", false).1;
+    assert_eq!(sorted(&by_name(rig.ours(&tree), "*atomic*.rs", true).1), sorted(&expected));
+    let [ours, peer] = race(
+        11,
+        1,
+        [&mut |_| by_name(rig.ours(&tree), "*atomic*.rs", false).0, &mut |_| {
+            by_name(rig.rust_peer(&tree), "*atomic*.rs", false).0
+        }],
+    );
+    report.race("first search by name", ours, RUST_PEER, peer);
+    report.race(
+        "first search by name",
+        ours,
+        OFFICIAL,
+        by_name(rig.official(&tree), "**/*atomic*.rs", false).0,
+    );
+
+    let rg = |round: usize| output(rig.rg(&tree).args([PATTERNS[round % PATTERNS.len()], "."]));
+    let grep = |server: &mut Server, round: usize| {
+        let (time, found) =
+            server.call("grep_files", json!({"pattern": PATTERNS[round % PATTERNS.len()]}));
+        (time, places(&found))
+    };
+    (0..PATTERNS.len())
+        .for_each(|round| assert_eq!(grep(&mut rig.serve(&tree), round).1, places(&rg(round).1)));
+    let [ours, theirs] =
+        race(18, 1, [&mut |round| grep(&mut rig.serve(&tree), round).0, &mut |round| rg(round).0]);
+    report.race("first content search", ours, "`rg`", theirs);
+
+    // An agent thinks between searches, and someone edits a file before each.
+    let (mut server, mut times) = (rig.serve(&tree), (Vec::new(), Vec::new()));
+    grep(&mut server, 0);
+    for round in 1..=30 {
+        std::thread::sleep(Duration::from_millis(300));
+        let (path, size) =
+            files.iter().filter(|(path, _)| path.ends_with("lib.rs")).nth(round).unwrap();
+        let mut edited = std::fs::File::options().append(true).open(tree.join(path)).unwrap();
+        edited
+            .write_all(b"\n// fn deserialize_ignored_any< MAX_DEPTH struct StackOverflow\n")
+            .unwrap();
+        let ((ours, found), (theirs, expected)) = (grep(&mut server, round), rg(round));
+        edited.set_len(*size).unwrap();
+        assert_eq!(found, places(&expected));
+        times.0.push(ours);
+        times.1.push(theirs);
+    }
+    report.race("later content searches", median(times.0), "`rg`", median(times.1));
+    report.figure(
+        "resident after those searches",
+        format!("{:.0} MB", server.process.status("VmRSS")),
+    );
+}
+
+pub fn shell(rig: &Rig, report: &mut Report) {
+    let tree = trees::sources(rig);
+    for line in ["grep -rn 'fn deserialize_ignored_any<' .", "find . -name '*atomic*.rs'"] {
+        let mut server = rig.serve(&tree);
+        server.shell("true");
+        let gnu = || output(&mut rig.bash(&tree, line));
+        let (first, found) = server.shell(line);
+        assert_eq!(sorted(&found), sorted(&gnu().1));
+        let mut after_a_pause = |_| {
+            std::thread::sleep(Duration::from_millis(300));
+            server.shell(line).0
+        };
+        let [later, gnu] = race(11, 1, [&mut after_a_pause, &mut |_| gnu().0]);
+        let name = line.split(" '").next().unwrap();
+        report.race(&format!("`{name}`, first"), first, "GNU's", gnu);
+        report.race(&format!("`{name}`, later"), later, "GNU's", gnu);
+    }
+}
