@@ -64,3 +64,16 @@ fn an_interval_may_count_up_to_the_limit() {
     assert!(repeat(MAX_REPEATS).is_ok());
     assert_eq!(repeat(MAX_REPEATS + 1), Err("Regular expression too big"));
 }
+
+#[test]
+fn only_sed_refuses_a_misplaced_operator() {
+    for (syntax, pattern, expected) in [
+        (Extended, "(?:a)", "Invalid preceding regular expression"),
+        (Basic, r"\{1\}", "Invalid preceding regular expression"),
+        (Extended, "f() {", r"Unmatched \{"),
+        (Extended, "a)", r"Unmatched ) or \)"),
+    ] {
+        assert_eq!(text(syntax, Escapes::Sed, pattern.as_bytes()), Err(expected), "{pattern}");
+        assert!(text(syntax, Escapes::None, pattern.as_bytes()).is_ok(), "{pattern}");
+    }
+}

@@ -50,6 +50,11 @@ impl<'a> Translator<'a> {
         self.dialect.syntax == Syntax::Extended
     }
 
+    /// sed refuses a misplaced operator, where grep and awk take it as text or drop it.
+    fn strict(&self) -> bool {
+        self.dialect.escapes == Escapes::Sed
+    }
+
     fn is_operator(&self, c: char, escaped: bool) -> bool {
         let syntax = self.dialect.syntax;
         match c {
@@ -86,8 +91,12 @@ impl<'a> Translator<'a> {
 
     fn operator(&mut self, c: char) -> Result<(), Error> {
         let extended = self.extended();
-        let repeatable = extended || !matches!(self.last, Last::Nothing | Last::Anchor(_));
+        let at_start = matches!(self.last, Last::Nothing | Last::Anchor(_));
+        let repeatable = extended || !at_start;
         match c {
+            '*' | '+' | '?' | '{' if self.strict() && at_start && (extended || c == '{') => {
+                return Err(Error("Invalid preceding regular expression"));
+            }
             '.' => self.atom("."),
             '[' => {
                 let class = bracket::translate(&mut self.source, self.dialect.escapes)?;
@@ -111,7 +120,7 @@ impl<'a> Translator<'a> {
             }
             ')' => match self.open.pop() {
                 Some((_, start)) => self.push(")", |_| Last::Group(start)),
-                None if extended => self.literal(Unit::Char(c)),
+                None if extended && !self.strict() => self.literal(Unit::Char(c)),
                 None => return Err(Error(r"Unmatched ) or \)")),
             },
             _ => self.literal(Unit::Char(c)),
@@ -130,7 +139,7 @@ impl<'a> Translator<'a> {
         let comma = ahead.eat(",");
         let most = if comma { ahead.number(10, usize::MAX) } else { least };
         if !ahead.eat(if self.extended() { "}" } else { r"\}" }) {
-            return match self.extended() {
+            return match self.extended() && !self.strict() {
                 true if !ahead.at(",") => Ok(None),
                 false if ahead.rest.is_empty() => Err(Error(r"Unmatched \{")),
                 _ => Err(BAD_INTERVAL),
