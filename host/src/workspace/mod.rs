@@ -56,6 +56,7 @@ pub struct Workspace {
     /// Where large staged files wait.
     spool_folder: PathBuf,
     history: History,
+    remembered: scan::Memory,
 }
 
 impl Workspace {
@@ -123,6 +124,7 @@ impl Workspace {
             rules: policy.path_rules()?,
             spool_folder: places.state.clone(),
             history: History::new(places),
+            remembered: scan::Memory::default(),
             disk,
             aliases,
             own,

@@ -113,6 +113,12 @@ impl View {
         self
     }
 
+    /// The view as it is now, for any thread to resolve and list paths in.
+    pub(super) fn frozen(&self) -> Self {
+        let empty = Self::new(self.workspace().clone(), self.access.clone());
+        Self { tree: self.tree.clone(), has_scratch: self.has_scratch, ..empty }
+    }
+
     pub fn workspace(&self) -> &Arc<Workspace> {
         &self.tree.workspace
     }

@@ -1,0 +1,120 @@
+//! A folder's entries that are not hidden, sorted, in two allocations.
+
+use crate::workspace::disk::Folder;
+use crate::workspace::fault::Result;
+use crate::workspace::{Kind, Workspace};
+
+#[derive(Debug, Default)]
+pub struct Listing {
+    names: String,
+    items: Vec<Item>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Item {
+    start: u32,
+    length: u16,
+    kind: Kind,
+}
+
+impl Listing {
+    /// Lists `folder`, which the view has at `path`.
+    pub fn read(workspace: &Workspace, folder: &Folder, path: &str) -> Result<Self> {
+        let mut all = Self::default();
+        each_entry(folder, |name, kind| all.push(name, kind))?;
+        let mut items = std::mem::take(&mut all.items);
+        items.sort_unstable_by_key(|item| all.text(item));
+        let mut path = Child::of(path);
+        items.retain(|it| !workspace.hides_entry(path.named(all.text(it)), it.kind != Kind::File));
+        Ok(Self { items, ..all })
+    }
+
+    /// From entries that are sorted and visible already.
+    pub fn of(entries: &[(String, Kind)]) -> Self {
+        let mut listing = Self::default();
+        entries.iter().for_each(|(name, kind)| listing.push(name, *kind));
+        listing
+    }
+
+    fn push(&mut self, name: &str, kind: Kind) {
+        self.items.push(Item { start: self.names.len() as u32, length: name.len() as u16, kind });
+        self.names.push_str(name);
+    }
+
+    fn text(&self, item: &Item) -> &str {
+        &self.names[item.start as usize..][..item.length.into()]
+    }
+
+    pub fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    pub fn name(&self, index: usize) -> &str {
+        self.text(&self.items[index])
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, Kind)> {
+        self.items.iter().map(|item| (self.text(item), item.kind))
+    }
+
+    pub fn find(&self, name: &str) -> Option<(usize, Kind)> {
+        let index = self.items.binary_search_by_key(&name, |item| self.text(item)).ok()?;
+        Some((index, self.items[index].kind))
+    }
+
+    /// Gives back what growing left over, and says how many bytes remain.
+    pub fn shrink(&mut self) -> usize {
+        self.names.shrink_to_fit();
+        self.items.shrink_to_fit();
+        self.names.len() + size_of_val(&self.items[..])
+    }
+}
+
+/// Spells the paths of a folder's entries, one after another, in one buffer.
+pub struct Child {
+    path: String,
+    start: usize,
+}
+
+impl Child {
+    pub fn of(folder: &str) -> Self {
+        let path = [folder.trim_end_matches('/'), "/"].concat();
+        Self { start: path.len(), path }
+    }
+
+    pub fn named(&mut self, name: &str) -> &str {
+        self.path.truncate(self.start);
+        self.path.push_str(name);
+        &self.path
+    }
+}
+
+/// As [`Folder::entries`], in half the system calls and with no allocation.
+#[cfg(target_os = "linux")]
+fn each_entry(folder: &Folder, mut take: impl FnMut(&str, Kind)) -> Result<()> {
+    use rustix::fs::{FileType, Mode, OFlags, RawDir, openat};
+    /// In bytes, as in the C library.
+    const BUFFER: usize = 32 << 10;
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+    let handle = openat(folder, c".", flags, Mode::empty()).map_err(std::io::Error::from)?;
+    let mut buffer = [std::mem::MaybeUninit::uninit(); BUFFER];
+    let mut entries = RawDir::new(handle, &mut buffer);
+    while let Some(entry) = entries.next() {
+        let entry = entry.map_err(std::io::Error::from)?;
+        let name = entry.file_name().to_string_lossy();
+        match entry.file_type() {
+            _ if name == "." || name == ".." => {}
+            FileType::RegularFile => take(&name, Kind::File),
+            FileType::Directory => take(&name, Kind::Folder),
+            FileType::Symlink => take(&name, Kind::Link),
+            _ => take(&name, folder.status(&name).map_or(Kind::Other, |status| status.kind)),
+        }
+    }
+    Ok(())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn each_entry(folder: &Folder, mut take: impl FnMut(&str, Kind)) -> Result<()> {
+    folder.entries()?.iter().for_each(|(name, kind)| take(name, *kind));
+    Ok(())
+}
