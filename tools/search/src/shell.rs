@@ -1,0 +1,170 @@
+//! What the commands share: their output, their arguments and their ways to fail.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, StdoutLock, Write};
+use std::str::FromStr;
+
+use crate::input::Input;
+use crate::walk::{Entry, What};
+
+/// In bytes: each write is a call into the host.
+const OUTPUT_BUFFER: usize = 64 * 1024;
+
+pub type Output = BufWriter<Stdout>;
+
+/// Standard output, where any failure means that nobody reads it any more.
+pub struct Stdout(StdoutLock<'static>);
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).map_err(|_| io::ErrorKind::BrokenPipe.into())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush().map_err(|_| io::ErrorKind::BrokenPipe.into())
+    }
+}
+
+/// What ends a command early.
+#[derive(Debug)]
+pub enum Failure {
+    /// A flag, pattern or expression that cannot be run as it was meant.
+    Usage(String),
+    Io(io::Error),
+}
+
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        Self::Io(error)
+    }
+}
+
+impl From<String> for Failure {
+    fn from(message: String) -> Self {
+        Self::Usage(message)
+    }
+}
+
+impl From<&str> for Failure {
+    fn from(message: &str) -> Self {
+        Self::Usage(message.into())
+    }
+}
+
+impl From<lexopt::Error> for Failure {
+    fn from(error: lexopt::Error) -> Self {
+        match error {
+            lexopt::Error::UnexpectedOption(flag) => unsupported(flag),
+            error => Self::Usage(error.to_string()),
+        }
+    }
+}
+
+pub fn unsupported(what: impl Display) -> Failure {
+    Failure::Usage(format!("{what} is not supported"))
+}
+
+/// Runs a command's body. A failure reaches the call's result wherever standard error goes.
+pub fn run(name: &str, failed: u8, body: impl FnOnce(&mut Output) -> Result<u8, Failure>) -> u8 {
+    let mut out = BufWriter::with_capacity(OUTPUT_BUFFER, Stdout(io::stdout().lock()));
+    let message = match body(&mut out).and_then(|status| Ok(out.flush().map(|()| status)?)) {
+        Ok(status) => return status,
+        Err(Failure::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
+            return toolcell_command::BROKEN_PIPE;
+        }
+        Err(Failure::Io(error)) => reason(&error),
+        Err(Failure::Usage(message)) => message,
+    };
+    toolcell_command::notice(&format!("{name}: {message}"));
+    failed
+}
+
+pub fn version(name: &str, out: &mut Output) -> Result<u8, Failure> {
+    writeln!(out, "{name} (toolcell) {}", env!("CARGO_PKG_VERSION"))?;
+    Ok(0)
+}
+
+/// The paths that a command could not read, which do not stop it.
+pub struct Complaints {
+    command: &'static str,
+    silent: bool,
+    pub any: bool,
+}
+
+impl Complaints {
+    pub fn new(command: &'static str, silent: bool) -> Self {
+        Self { command, silent, any: false }
+    }
+
+    fn message(&self, path: &str, reason: &str) -> String {
+        match self.command {
+            "find" => format!("find: ‘{path}’: {reason}"),
+            command => format!("{command}: {path}: {reason}"),
+        }
+    }
+
+    pub fn add(&mut self, path: &str, reason: &str) {
+        self.any = true;
+        if !self.silent {
+            eprintln!("{}", self.message(path, reason));
+        }
+    }
+
+    /// Like [`add`](Self::add), for what the real command would have done: it cannot be silenced.
+    pub fn insist(&mut self, path: &str, reason: &str) {
+        self.any = true;
+
+        toolcell_command::notice(&self.message(path, reason));
+    }
+
+    /// Reports an entry if it is a problem, and says whether it was.
+    pub fn about(&mut self, entry: &Entry) -> bool {
+        let Some(reason) = entry.problem() else { return false };
+        match entry.what {
+            What::NotPermitted | What::LinkBroken | What::LinkLoop => self.add(entry.path, reason),
+            _ => self.insist(entry.path, reason),
+        }
+        true
+    }
+
+    /// Reports a failure to read `path`. A failure to write is passed on.
+    pub fn check(&mut self, path: &str, result: io::Result<()>) -> io::Result<()> {
+        match result {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => return Err(error),
+            Err(error) if error.kind() == io::ErrorKind::Other => {
+                self.insist(path, &reason(&error))
+            }
+            Err(error) => self.add(path, &reason(&error)),
+            Ok(()) => {}
+        }
+        Ok(())
+    }
+}
+
+/// An error in the C library's words.
+pub fn reason(error: &io::Error) -> String {
+    match error.kind() {
+        io::ErrorKind::NotFound => "No such file or directory".into(),
+        io::ErrorKind::PermissionDenied => "Permission denied".into(),
+        io::ErrorKind::NotADirectory => "Not a directory".into(),
+        io::ErrorKind::IsADirectory => "Is a directory".into(),
+        _ => error.to_string().split(" (os error").next().unwrap_or_default().into(),
+    }
+}
+
+/// The value of the flag that was just read.
+pub fn value(parser: &mut lexopt::Parser) -> Result<String, Failure> {
+    Ok(parser.value()?.to_string_lossy().into_owned())
+}
+
+pub fn number<T: FromStr>(text: &str) -> Result<T, Failure> {
+    text.parse().map_err(|_| format!("invalid number '{text}'").into())
+}
+
+/// The lines of a file that a flag names.
+pub fn lines_of(path: &str) -> Result<Vec<Vec<u8>>, Failure> {
+    let bytes = Input::operand(path).and_then(Input::into_bytes);
+    let bytes = bytes.map_err(|error| format!("{path}: {}", reason(&error)))?;
+    let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+    Ok(lines.map(|line| line.strip_suffix(b"\n").unwrap_or(line).to_vec()).collect())
+}
