@@ -13,7 +13,7 @@ pub(crate) const SPACE: &str = r"[\s--[\x{85}\x{A0}\x{2007}\x{202F}]]";
 
 enum Item {
     Unit(Unit),
-    Class(&'static str),
+    Class(String),
 }
 
 /// Translates from just after the opening bracket.
@@ -33,7 +33,7 @@ pub(crate) fn translate(source: &mut Source, escapes: Escapes) -> Result<String,
             None
         };
         match (low, high) {
-            (Item::Class(class), None) => chars.push_str(class),
+            (Item::Class(class), None) => chars.push_str(&class),
             (Item::Unit(unit), None) => range(unit, unit, &mut chars, &mut bytes)?,
             (Item::Unit(low), Some(Item::Unit(high))) => range(low, high, &mut chars, &mut bytes)?,
             _ => return Err(BAD_RANGE),
@@ -41,6 +41,9 @@ pub(crate) fn translate(source: &mut Source, escapes: Escapes) -> Result<String,
     }
     if let [b':', _, .., b':', b']'] = start[..start.len() - source.rest.len()] {
         return Err(Error("character class syntax is [[:space:]], not [:space:]"));
+    }
+    if source.bytes {
+        return Ok(format!("[{}{chars}{bytes}]", if negated { "^" } else { "" }));
     }
     // A negated class matches whole characters only, so it need not name the stray bytes.
     Ok(match (negated, chars.is_empty(), bytes.is_empty()) {
@@ -75,11 +78,14 @@ fn range(low: Unit, high: Unit, chars: &mut String, bytes: &mut String) -> Resul
 
 fn item(source: &mut Source, escapes: Escapes) -> Result<Item, Error> {
     if source.eat("[:") {
-        return class(until(source, b":]")?).map(Item::Class);
+        let name = until(source, b":]")?;
+        let unicode = class(name)?;
+        let ascii = || format!("[:{}:]", name.escape_ascii());
+        return Ok(Item::Class(if source.bytes { ascii() } else { unicode.to_owned() }));
     }
     for (open, close) in [("[.", b".]"), ("[=", b"=]")] {
         if source.eat(open) {
-            let mut name = Source { rest: until(source, close)? };
+            let mut name = Source { rest: until(source, close)?, ..*source };
             let unit = name.next().filter(|_| name.rest.is_empty());
             return unit.map(Item::Unit).ok_or(Error("Invalid collation character"));
         }

@@ -45,6 +45,8 @@ pub struct Dialect {
     pub escapes: Escapes,
     /// Added to each back-reference, for a caller that joins several patterns into one.
     pub groups_before: usize,
+    /// The C locale: every byte is a character. The translation needs a regex without Unicode.
+    pub bytes: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -36,13 +36,16 @@ impl Unit {
 #[derive(Clone, Copy)]
 pub(crate) struct Source<'a> {
     pub rest: &'a [u8],
+    /// Every byte is a character.
+    pub bytes: bool,
 }
 
 impl Source<'_> {
     pub fn next(&mut self) -> Option<Unit> {
         /// The longest UTF-8 sequence, in bytes.
         const WIDEST: usize = 4;
-        let head = self.rest[..self.rest.len().min(WIDEST)].utf8_chunks().next()?;
+        let widest = if self.bytes { 1 } else { WIDEST };
+        let head = self.rest[..self.rest.len().min(widest)].utf8_chunks().next()?;
         let (unit, width) = match head.valid().chars().next() {
             Some(c) => (Unit::Char(c), c.len_utf8()),
             None => (Unit::Byte(self.rest[0]), 1),
@@ -72,7 +75,7 @@ impl Source<'_> {
     /// Just after a backslash: takes an escape that stands for a character, if one is there.
     pub fn escape(&mut self, escapes: Escapes) -> Option<Unit> {
         let (&letter, rest) = self.rest.split_first()?;
-        let mut ahead = Source { rest };
+        let mut ahead = Source { rest, ..*self };
         let code = match (escapes, letter) {
             (Escapes::None, _) => return None,
             (_, b'a') => 0x07,

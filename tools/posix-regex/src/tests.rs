@@ -5,7 +5,7 @@ use crate::translator::MAX_REPEATS;
 use crate::{Dialect, Escapes, Syntax, translate};
 
 fn text(syntax: Syntax, escapes: Escapes, pattern: &[u8]) -> Result<String, &'static str> {
-    let dialect = Dialect { syntax, escapes, groups_before: 0 };
+    let dialect = Dialect { syntax, escapes, ..Dialect::default() };
     translate(pattern, dialect).map(|done| done.pattern).map_err(|error| error.0)
 }
 
@@ -76,4 +76,11 @@ fn only_sed_refuses_a_misplaced_operator() {
         assert_eq!(text(syntax, Escapes::Sed, pattern.as_bytes()), Err(expected), "{pattern}");
         assert!(text(syntax, Escapes::None, pattern.as_bytes()).is_ok(), "{pattern}");
     }
+}
+
+#[test]
+fn in_the_c_locale_every_byte_is_a_character() {
+    let dialect = Dialect { bytes: true, ..Dialect::default() };
+    let done = translate(r"[^é[:alpha:]]\s".as_bytes(), dialect).unwrap();
+    assert_eq!(done.pattern, r"[^[:alpha:]\xC3-\xC3\xA9-\xA9]\s");
 }

@@ -30,7 +30,8 @@ pub(crate) struct Translator<'a> {
 
 impl<'a> Translator<'a> {
     pub fn new(pattern: &'a [u8], dialect: Dialect) -> Self {
-        let (source, out) = (Source { rest: pattern }, Translation::default());
+        let (source, out) =
+            (Source { rest: pattern, bytes: dialect.bytes }, Translation::default());
         Self { source, dialect, out, last: Last::Nothing, open: Vec::new() }
     }
 
@@ -78,6 +79,7 @@ impl<'a> Translator<'a> {
             }
             Unit::Char('w') => self.atom(r"\w"),
             Unit::Char('W') => self.atom(r"\W"),
+            Unit::Char(c @ ('s' | 'S')) if self.dialect.bytes => self.atom(&format!("\\{c}")),
             Unit::Char('s') => self.atom(bracket::SPACE),
             Unit::Char('S') => self.atom(&format!("[^{}]", bracket::SPACE)),
             Unit::Char('y') if self.dialect.escapes == Escapes::Awk => self.anchor(r"\b"),
@@ -92,7 +94,7 @@ impl<'a> Translator<'a> {
     fn operator(&mut self, c: char) -> Result<(), Error> {
         let extended = self.extended();
         let at_start = matches!(self.last, Last::Nothing | Last::Anchor(_));
-        let repeatable = extended || !at_start;
+        let repeatable = !at_start || extended && self.dialect.escapes != Escapes::Awk;
         match c {
             '*' | '+' | '?' | '{' if self.strict() && at_start && (extended || c == '{') => {
                 return Err(Error("Invalid preceding regular expression"));
