@@ -17,6 +17,8 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-changed={}", tools.display());
     println!("cargo::rerun-if-changed={}", project.join("wit").display());
 
+    fs::write(out.join("sdk.rs"), sdk_table(&project)?)?;
+
     // OUT_DIR is TARGET/PROFILE/build/CRATE/out. Every profile shares one build of the guests.
     let guests = out.ancestors().nth(4).context("OUT_DIR is too shallow")?.join("guests");
     let components = components(&tools)?;
@@ -39,6 +41,21 @@ fn main() -> Result<()> {
         )?;
     }
     Ok(fs::write(out.join("embedded.rs"), table + "]")?)
+}
+
+/// What `toolcell new` copies into a crate, by its path in the project.
+fn sdk_table(project: &Path) -> Result<String> {
+    let mut paths =
+        ["tools/Cargo.lock", "tools/Cargo.toml", "wit/tool.wit"].map(String::from).to_vec();
+    for package in ["tools/sdk", "tools/sdk-macros"] {
+        paths.push(format!("{package}/Cargo.toml"));
+        for entry in fs::read_dir(project.join(package).join("src"))? {
+            paths.push(format!("{package}/src/{}", entry?.file_name().display()));
+        }
+    }
+    paths.sort();
+    let row = |path: &String| format!("({path:?}, include_str!({:?})),\n", project.join(path));
+    Ok(format!("&[\n{}]", paths.iter().map(row).collect::<String>()))
 }
 
 /// The crates that are components: those with a `manifest.json`.

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 use tokio::sync::{Semaphore, watch};
 
 use crate::approval::{Approvals, Desk};
-use crate::catalog::{Catalog, LiveCatalog, Store};
+use crate::catalog::{Catalog, LiveCatalog, Store, grant};
 use crate::log::Log;
 use crate::places::Places;
 use crate::policy::{Limits, Policy, Verdict};
@@ -31,6 +31,8 @@ pub struct Pipeline {
     pub sandbox: Arc<Sandbox>,
     pub(super) for_owner: bool,
     pub(super) catalog: Arc<LiveCatalog>,
+    /// Granted values, which the log must not show.
+    pub secrets: Arc<[String]>,
     pub(super) approvals: Approvals,
     /// Calls that can write hold this in turn, in the order that they came, so parallel edits all land.
     pub(super) writers: Arc<tokio::sync::Mutex<()>>,
@@ -44,11 +46,16 @@ pub struct Pipeline {
 impl Pipeline {
     pub fn new(Settings { places, policy, approve_variable, for_owner }: Settings) -> Arc<Self> {
         let calls = policy.limits().calls;
+        let catalog = LiveCatalog::new(Store::new(&places));
+        grant::warn_of_slips(&policy, |name| {
+            catalog.now().programs.iter().any(|program| program.name == name)
+        });
         Arc::new(Self {
             log: Arc::new(Log::new(&places)),
             sandbox: Sandbox::new(places.cache.join("code"), calls),
             for_owner,
-            catalog: LiveCatalog::new(Store::new(&places)),
+            catalog,
+            secrets: grant::secrets(&policy).into(),
             approvals: Approvals::new(
                 Desk::new(&places),
                 approve_variable && policy.honours_approve_variable(),

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 
 use super::{Outcome, Pipeline};
 use crate::catalog::Tool;
+use crate::catalog::grant::Granted;
 use crate::policy::{Decision, Floor, Layer, Limits, Policy, Rule, Verdict};
 use crate::sandbox::Access;
 use crate::text;
@@ -54,6 +55,7 @@ pub struct Listing {
 pub(super) struct Offer {
     pub tool: Arc<Tool>,
     pub access: Access,
+    pub has_network: bool,
 }
 
 impl Pipeline {
@@ -77,14 +79,15 @@ impl Pipeline {
 
 impl Session {
     pub fn tools(&self) -> Vec<Listing> {
-        let listing = |Offer { tool, access }| Listing {
+        let listing = |Offer { tool, access, has_network }| Listing {
             name: tool.spec.name.clone(),
             description: tool.spec.description.clone(),
             input_schema: tool.spec.input_schema.clone(),
             output_schema: tool.spec.output_schema.clone(),
-            read_only: access != Access::Write,
-            destructive: access == Access::Write,
-            open_world: false,
+            // A request can change what is at its other end.
+            read_only: access != Access::Write && !has_network,
+            destructive: access == Access::Write || has_network,
+            open_world: has_network,
         };
         self.pipeline
             .catalog()
@@ -111,19 +114,23 @@ impl Session {
 
     fn offer_of(&self, tool: &Arc<Tool>) -> Result<Offer, Rule> {
         self.policy.omits(&tool.spec.name).map_or(Ok(()), Err)?;
-        let access = match (tool.spec.access, self.policy.read_only()) {
+        let granted = Granted::to(&tool.program.name, &self.policy);
+        let has_network = granted.has_network();
+        let access = match (granted.access(tool.spec.access), self.policy.read_only()) {
+            (_, Some(rule)) if has_network => return Err(rule),
             (Access::Write, Some(_)) if tool.is_shell() => Access::Read,
             (Access::Write, Some(rule)) => return Err(rule),
             (access, _) => access,
         };
-        Ok(Offer { tool: tool.clone(), access })
+        Ok(Offer { tool: tool.clone(), access, has_network })
     }
 
     pub(super) fn decide(&self, offer: &Offer) -> Decision {
         let name = &offer.tool.spec.name;
-        let decision = self
-            .policy
-            .decide(name, if offer.tool.is_shell() { Verdict::Ask } else { Verdict::Review });
+        let decision = self.policy.decide(
+            name,
+            if offer.tool.is_shell() || offer.has_network { Verdict::Ask } else { Verdict::Review },
+        );
         let remembered = self.pipeline.remembered.lock();
         let lowered =
             (!remembered.is_empty()).then(|| remembered.get(&self.memory_key(offer))).flatten();

@@ -9,6 +9,7 @@ use super::record::Record;
 use super::session::{Offer, Session};
 use super::{Outcome, Progress};
 use crate::approval::{NotApproved, Request, Route, Subject};
+use crate::catalog::grant::Granted;
 use crate::policy::{Layer, Rule, Verdict};
 use crate::refusal::Refusal;
 use crate::sandbox::{Access, Ledger, Powers, Ran, Shell, off_thread};
@@ -32,6 +33,7 @@ impl Session {
     fn powers(&self, offer: &Offer, progress: Option<mpsc::Sender<Progress>>) -> Powers {
         let (tool, pipeline, has_workspace) =
             (&offer.tool, &self.pipeline, offer.access != Access::None);
+        let granted = Granted::to(&tool.program.name, &self.policy);
         let ledger = || match pipeline.for_owner {
             true => Ledger::Owner,
             false => {
@@ -46,7 +48,8 @@ impl Session {
                 .filter(|_| has_workspace || tool.program.is_built_in())
                 .map(str::to_owned)
                 .collect(),
-            env: Vec::new(),
+            env: granted.variables(),
+            network: granted.network(),
             shell: tool.is_shell().then(|| Shell {
                 commands: pipeline.catalog().commands.clone(),
                 policy: self.policy.clone(),

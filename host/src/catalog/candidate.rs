@@ -10,6 +10,7 @@ use crate::sandbox::{Manifest, Program, Role, Sandbox};
 pub struct Candidate {
     pub program: Arc<Program>,
     pub manifest: Manifest,
+    pub uses_http: bool,
 }
 
 impl Candidate {
@@ -29,7 +30,7 @@ impl Candidate {
         };
         ensure!(manifest != Manifest::default(), "it offers no tools");
         schema::check(&manifest)?;
-        Ok(Self { program, manifest })
+        Ok(Self { uses_http: program.imports("wasi:http/outgoing-handler"), program, manifest })
     }
 
     pub fn install(self, store: &Store, origin: String) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod candidate;
+pub mod grant;
 mod live;
 mod rules;
 mod schema;
@@ -16,7 +17,6 @@ use anyhow::Result;
 pub use arguments::for_each_string;
 pub use candidate::Candidate;
 pub use live::LiveCatalog;
-pub use rules::check_name;
 pub use store::Store;
 
 use crate::sandbox::{Manifest, Program, Source, ToolSpec};

@@ -5,11 +5,8 @@ use std::collections::HashSet;
 use anyhow::{Result, bail, ensure};
 
 use super::Catalog;
-use crate::sandbox::{Manifest, Program};
+use crate::sandbox::{MAX_NAME_CHARACTERS, Manifest, Program};
 use crate::text::head;
-
-/// The most that every client and model takes for a tool's name.
-const MAX_NAME_CHARACTERS: usize = 64;
 
 /// The shell answers to these itself, so a command of such a name would never run.
 const SHELL_WORDS: &str = "alias bash bg bind break builtin caller case cd command compgen complete \
@@ -19,7 +16,7 @@ const SHELL_WORDS: &str = "alias bash bg bind break builtin caller case cd comma
     test then time times trap true type typeset ulimit umask unalias unset until wait which while";
 
 /// `what` is a component, a tool or a command. The rule keeps a name safe in a file name, a flag and a prompt.
-pub fn check_name(what: &str, name: &str) -> Result<()> {
+fn check_name(what: &str, name: &str) -> Result<()> {
     let is_plain = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '_' | '-');
     ensure!(
         (1..=MAX_NAME_CHARACTERS).contains(&name.len())

@@ -10,6 +10,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::options::read_policy;
 use super::terminal::{self, Keyboard};
+use crate::catalog::grant::Granted;
 use crate::catalog::{Candidate, Catalog, Store, source};
 use crate::log::{Entry, Event, Log};
 use crate::places::Places;
@@ -22,7 +23,7 @@ use crate::text::escape;
 /// Shows what it asks for, stores it, pins its digest and compiles it. Running servers pick it up.
 #[derive(clap::Args)]
 pub struct Args {
-    /// A .wasm file
+    /// A crate's folder, a .wasm file, an https:// URL, or oci://REGISTRY/REPOSITORY:TAG
     source: String,
     /// What to call the component [default: from the source]
     #[arg(long, value_name = "N")]
@@ -30,6 +31,9 @@ pub struct Args {
     /// Install a wasm32-wasip2 program as this shell command
     #[arg(long, value_name = "NAME", conflicts_with = "name")]
     command: Option<String>,
+    /// The digest that the .wasm must have; a URL needs it
+    #[arg(long, value_name = "HEX")]
+    sha256: Option<String>,
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
@@ -39,7 +43,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let places = Places::find()?;
     let (policy, store) = (read_policy(&places, None)?, Store::new(&places));
     let role = if args.command.is_some() { Role::Command } else { Role::Tools };
-    let source::Fetched { wasm, name, origin } = source::fetch(&args.source)?;
+    let source::Fetched { wasm, name, origin } =
+        source::fetch(&args.source, args.sha256.as_deref())?;
     let name = args.command.or(args.name).unwrap_or(name);
     let cannot = || format!("cannot add {origin}");
 
@@ -69,19 +74,42 @@ pub fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn summary(candidate: &Candidate, origin: &str, store: &Store, policy: &Policy) -> Result<String> {
-    let Candidate { program, manifest } = candidate;
+    let Candidate { program, manifest, uses_http } = candidate;
     let mut text =
         format!("{}\n  from     {}\n  sha256   {}\n", program.name, escape(origin), program.digest);
     if let Ok(old) = store.record(&program.name) {
         writeln!(text, "  replaces {}, from {}", old.sha256, escape(&old.origin))?;
     }
-    for tool in &manifest.tools {
-        let asks = match tool.access {
-            Access::None => "no files",
-            Access::Read => "to read the workspace",
-            Access::Write => "to read and change the workspace",
+    let granted = Granted::to(&program.name, policy);
+    if !manifest.tools.is_empty() {
+        let list = |names: &[String]| {
+            if names.is_empty() {
+                "none".to_owned()
+            } else {
+                escape(&names.join(", ")).into_owned()
+            }
         };
-        writeln!(text, "\nTool {} asks for {asks}", tool.name)?;
+        let (hosts, variables) = (list(granted.hosts()), list(granted.variable_names()));
+        writeln!(text, "  granted  hosts: {hosts}; variables: {variables}")?;
+    }
+    if *uses_http && !granted.has_network() {
+        writeln!(
+            text,
+            "  It can make HTTP requests, once policy names hosts under [grants.{}].",
+            program.name
+        )?;
+    }
+    let words = |access| match access {
+        Access::None => "no files",
+        Access::Read => "reading the workspace",
+        Access::Write => "reading and changing the workspace",
+    };
+    for tool in &manifest.tools {
+        write!(text, "\nTool {} asks for {}", tool.name, words(tool.access))?;
+        match granted.access(tool.access) {
+            given if given == tool.access => writeln!(text)?,
+            given => writeln!(text, "; policy allows {}", words(given))?,
+        }
         // The model will read every word of this, so the user gets to.
         tool.description.lines().try_for_each(|line| writeln!(text, "  {}", escape(line)))?;
     }

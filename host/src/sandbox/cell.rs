@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::SetOnce;
 use wasmtime::component::{Instance, ResourceTable};
 use wasmtime::{ResourceLimiter, Store};
 use wasmtime_wasi::p2::pipe::MemoryInputPipe;
@@ -12,6 +13,7 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use super::engine::{MAX_INSTANCES, MAX_TABLE_ELEMENTS, Sandbox};
 use super::history::Ledger;
+use super::http::{Http, Network};
 use super::output::Output;
 use super::program::Program;
 use super::spawn::Shell;
@@ -40,6 +42,8 @@ pub struct Powers {
     pub roots: Vec<String>,
     /// Variables that policy grants by name.
     pub env: Vec<(String, String)>,
+    /// The hosts that policy grants.
+    pub network: Network,
     /// To run command components.
     pub shell: Option<Shell>,
     pub history: Option<Ledger>,
@@ -55,6 +59,7 @@ pub(super) struct Scope {
     pub notices: Mutex<Vec<String>>,
     memory: AtomicU64,
     deadline: Mutex<Instant>,
+    halted: SetOnce<Refusal>,
 }
 
 impl Scope {
@@ -67,10 +72,29 @@ impl Scope {
             notices: Mutex::default(),
             memory: AtomicU64::new(0),
             deadline,
+            halted: SetOnce::new(),
         })
     }
 
-    pub async fn out_of_time(&self) -> Refusal {
+    /// Ends the call, for a capability that has no way to trap. The first refusal holds.
+    pub fn halt(&self, refusal: Refusal) {
+        let _ = self.halted.set(refusal);
+    }
+
+    /// Waits until the call must end.
+    pub async fn stopped(&self) -> Refusal {
+        tokio::select! {
+            refusal = self.halted.wait() => refusal.clone(),
+            refusal = self.out_of_time() => refusal,
+        }
+    }
+
+    /// The refusal that overrides whatever the guest went on to do.
+    pub fn halted(&self) -> Option<&Refusal> {
+        self.halted.get()
+    }
+
+    async fn out_of_time(&self) -> Refusal {
         loop {
             let deadline = *self.deadline.lock();
             if deadline <= Instant::now() {
@@ -139,6 +163,7 @@ pub(super) struct Cell {
     /// Whether the guest has asked for its working folder, and so writes whole paths.
     pub knows_cwd: bool,
     pub memory: Charge,
+    pub http: Http,
     wasi: WasiCtx,
     _ticking: Ticking,
 }
@@ -182,6 +207,7 @@ impl Cell {
             process,
             knows_cwd: false,
             memory,
+            http: Http::new(scope),
             wasi: wasi.build(),
             _ticking,
         };

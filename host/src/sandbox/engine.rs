@@ -12,6 +12,7 @@ use wasmtime_wasi::random::{WasiRandom, WasiRandomView};
 use wasmtime_wasi::sockets::{WasiSockets, WasiSocketsView};
 
 use super::cell::Cell;
+use super::http::Clients;
 use super::thread::Ticker;
 use super::{attributes, environment, filesystem, history, scan, spawn, tool};
 
@@ -30,6 +31,7 @@ const RESIDENT_BYTES: usize = 1 << 20;
 /// Starts its engine at the first call, so that listing tools needs none.
 pub struct Sandbox {
     pub(super) cache: PathBuf,
+    pub(super) clients: Clients,
     calls: u64,
     runtime: OnceLock<Result<Runtime, String>>,
 }
@@ -43,7 +45,7 @@ pub(super) struct Runtime {
 impl Sandbox {
     /// `calls` is how many may run at once.
     pub fn new(cache: PathBuf, calls: u64) -> Arc<Self> {
-        Arc::new(Self { cache, calls, runtime: OnceLock::new() })
+        Arc::new(Self { cache, clients: Clients::default(), calls, runtime: OnceLock::new() })
     }
 
     pub(super) fn runtime(&self) -> Result<&Runtime> {
@@ -120,6 +122,8 @@ fn linker(engine: &Engine) -> wasmtime::Result<Linker<Cell>> {
     sockets::udp_create_socket::add_to_linker::<Cell, WasiSockets>(l, Cell::sockets)?;
 
     environment::link(l)?;
+    super::config::link(l)?;
+    super::http::link(l)?;
     filesystem::link(l)?;
     attributes::link(l)?;
     scan::link(l)?;

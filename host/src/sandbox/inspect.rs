@@ -3,8 +3,9 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::engine::Sandbox;
+use super::plain;
 use super::program::Program;
-use super::tool::{Manifest, TOOLS_EXPORT};
+use super::tool::{Access, Manifest, TOOLS_EXPORT};
 
 const RUN_EXPORT: &str = "wasi:cli/run@0.2";
 
@@ -30,8 +31,6 @@ impl Sandbox {
         let component =
             program.link(self).context("it needs an import that toolcell lacks")?.component();
         let (engine, shape) = (component.engine(), component.component_type());
-        let imports =
-            |prefix: &str| shape.imports(engine).any(|(name, _)| name.starts_with(prefix));
         let exports =
             |prefix: &str| shape.exports(engine).any(|(name, _)| name.starts_with(prefix));
 
@@ -39,12 +38,35 @@ impl Sandbox {
             ensure!(exports(RUN_EXPORT), "it is not a program: it does not export {RUN_EXPORT}");
             // A command runs within the shell's call, where this import would be honoured.
             ensure!(
-                !imports("toolcell:tool/spawn"),
+                !program.imports("toolcell:tool/spawn"),
                 "it imports toolcell:tool/spawn, which is for the built-in shell alone"
             );
             return Ok(Some(Manifest { tools: Vec::new(), commands: vec![program.name.clone()] }));
         }
-        ensure!(exports(TOOLS_EXPORT), "it does not export {TOOLS_EXPORT}");
-        Ok(None)
+        if exports(TOOLS_EXPORT) {
+            return Ok(None);
+        }
+        ensure!(
+            !exports("toolcell:"),
+            "it was built for another version of toolcell, not for {TOOLS_EXPORT}"
+        );
+        // It cannot say what it needs, so it gets what it could use, and its changes are reviewed.
+        let access = if program.imports("wasi:filesystem/") { Access::Write } else { Access::None };
+        let tools = plain::tools(component, &wasm, access)?;
+        ensure!(
+            !tools.is_empty() || !exports(RUN_EXPORT),
+            "it is a program; add it with --command NAME"
+        );
+        Ok(Some(Manifest { tools, commands: Vec::new() }))
+    }
+}
+
+impl Program {
+    /// Whether an import's name starts so. It must have been inspected.
+    pub fn imports(&self, prefix: &str) -> bool {
+        self.if_linked().map(|linked| linked.component()).is_some_and(|component| {
+            let shape = component.component_type();
+            shape.imports(component.engine()).any(|(name, _)| name.starts_with(prefix))
+        })
     }
 }

@@ -125,9 +125,13 @@ impl Sandbox {
                 leave_protocol_thread().await;
             }
             let (mut store, instance) = Cell::start(&scope, &program, process).await?;
-            let exports = bindings::Tool::new(&mut store, &instance)?;
-            let answer =
-                exports.toolcell_tool_tools().call_call_tool(&mut store, &tool, &arguments).await?;
+            let answer = if instance.get_export_index(&mut store, None, TOOLS_EXPORT).is_some() {
+                let exports = bindings::Tool::new(&mut store, &instance)?;
+                exports.toolcell_tool_tools().call_call_tool(&mut store, &tool, &arguments).await?
+            } else {
+                let answer = super::plain::call(&mut store, &instance, &tool, &arguments).await?;
+                answer.map(|text| tools::Reply { content: vec![text], structured: None })
+            };
             drop(store);
 
             let stumbled_on = || view.and_then(|view| view.lock().stumbled_on());
@@ -167,11 +171,13 @@ impl Sandbox {
         };
         let scope = Scope::new(self.clone(), powers, limits);
         let work = work(scope.clone(), process);
-        let mut refusal =
-            match drive(work, async move { Err(scope.out_of_time().await.into()) }).await {
-                Ok(done) => return Ok(done),
-                Err(error) => refusal_for(error),
-            };
+        let watched = scope.clone();
+        let ended = drive(work, async move { Err(watched.stopped().await.into()) }).await;
+        let mut refusal = match (ended, scope.halted()) {
+            (_, Some(refusal)) => refusal.clone(),
+            (Ok(done), None) => return Ok(done),
+            (Err(error), None) => refusal_for(error),
+        };
         for (name, output) in [("output", stdout), ("error output", stderr)] {
             let output = output.take();
             if !output.is_empty() && matches!(refusal.word, Word::Limit | Word::Failed) {
