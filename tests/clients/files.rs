@@ -171,6 +171,7 @@ fn a_file_whose_servers_cannot_be_read_is_never_zero_servers() {
         (".mcp.json", servers.clone()),
         (".mcp.json", json!({"mcpServers": [stdio(MISSPELT)]})),
         (".mcp.json", json!([servers])),
+        (".mcp.json", json!({"mcpServers": {"p": {"enabled": true, "args": ["a"]}}})),
         (".gemini/settings.json", json!({"theme": "dark", "MCPServers": servers})),
         ("other.json", json!({"extensions": servers})),
         ("other.yaml", json!("extensions: {}")),

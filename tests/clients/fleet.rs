@@ -164,6 +164,7 @@ fn the_policys_own_holes_are_findings() {
     };
     let sound = only(json!([command(PINNED)]));
     assert_eq!(holes(sound.clone()), "");
+    assert_eq!(holes(json!({"model": "any"})), "");
     assert_has(&holes(only(json!([{"serverName": "a"}]))), "a label that anyone can choose");
     assert_has(&holes(only(json!([command("npx -y @playwright/mcp")]))), "is unpinned");
     assert_has(

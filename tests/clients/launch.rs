@@ -186,6 +186,7 @@ fn a_command_that_floats_or_downloads_is_not_registered() {
         ("a -- /usr/bin/env uvx b==1", "downloads"),
         ("a -- ./docker run --pull=never image", "unpinned"),
         ("a -- ./docker run image:1.2.3", "downloads"),
+        ("a -- uv run server.py", "downloads"),
         ("a -- sh -c true", "shell"),
         ("a -- ./absent", "missing-program"),
         ("a.b -- ./docker", "invalid-id"),

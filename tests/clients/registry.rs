@@ -166,7 +166,7 @@ fn python_packages_go_to_the_index_of_pip_or_of_uv() {
 #[cfg(unix)]
 #[test]
 fn with_nothing_set_the_package_managers_name_their_defaults() {
-    let (desk, registry) = (Desk::new(), Registry::usual());
+    let (mut desk, registry) = (Desk::new(), Registry::usual());
     let url = &registry.url;
     // Each stand-in answers only when it is run outside the project.
     let outside = "[ ! -e .mcp.json ] &&";
@@ -181,4 +181,8 @@ fn with_nothing_set_the_package_managers_name_their_defaults() {
     desk.servers(json!({"a": stdio(PINNED), "b": stdio("uvx b==1")}));
     assert_eq!(flags(&desk.report(&[])), ["STDIO", "STDIO"]);
     assert_eq!(registry.take(), ["HEAD /npm/@playwright%2fmcp", "HEAD /pip/b/"]);
+
+    desk.program("npm", &format!("echo '{{\"@playwright:registry\": \"{url}/scope\"}}'"));
+    desk.set("npm_config_registry", url).audit(&[]);
+    assert_eq!(registry.take(), ["HEAD /pip/b/", "HEAD /scope/@playwright%2fmcp"]);
 }

@@ -4,11 +4,11 @@ use std::io::{self, Write as _};
 use std::path::{self, PathBuf};
 use std::process::{Command, ExitCode};
 
-use anstyle::{AnsiColor, Style};
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser as _};
 
 use super::options::PolicyFlags;
+use super::terminal;
 use crate::clients::hosts::{self, HOSTS, Host};
 use crate::clients::install::{self, Change, Target};
 use crate::clients::machine::Machine;
@@ -171,12 +171,7 @@ fn confirmer(args: &Args) -> Result<Confirmer> {
 fn agree(args: &Args, target: &Target, change: &Change) -> Result<bool> {
     say(target.path.display())?;
     for line in change.shown.lines() {
-        let style = match line.chars().next() {
-            Some('+') => AnsiColor::Green.on_default(),
-            Some('-') => AnsiColor::Red.on_default(),
-            _ => Style::new(),
-        };
-        writeln!(anstream::stdout(), "{style}{}{style:#}", text::escape_block(line))?;
+        terminal::write_coloured(&mut anstream::stdout(), &text::escape_block(line))?;
     }
     let agreed =
         !args.dry_run && (args.yes || matches!(&*ask("Write this? [Y/n]")?, "" | "y" | "yes"));

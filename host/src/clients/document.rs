@@ -242,7 +242,14 @@ fn checked_json(text: &str) -> Result<String, Unreadable> {
             let offset = lines.map(str::len).sum::<usize>() + error.column();
             let message = error.to_string();
             let reason = message.split(" at line ").next().unwrap_or_default();
-            Err(Unreadable::at(text, offset.saturating_sub(1), reason))
+            let offset = json.floor_char_boundary(offset.saturating_sub(1));
+            // What pasting from a page or a chat brings along, and an editor hardly shows.
+            let stray = json[offset..]
+                .chars()
+                .next()
+                .filter(|&c| !error.is_eof() && (!c.is_ascii() || "`'".contains(c)));
+            let stray = stray.map(|c| format!(", found {c} (U+{:04X})", u32::from(c)));
+            Err(Unreadable::at(text, offset, &format!("{reason}{}", stray.unwrap_or_default())))
         }
         _ => Ok(json),
     }
@@ -275,6 +282,8 @@ mod tests {
     fn an_error_is_placed_in_the_text_as_it_was_saved() {
         let error = Document::parse("{ /* one\ntwo é */ \"a\" 1}", Format::Json).err().unwrap();
         assert_eq!(error.to_string(), "line 2, column 14: expected `:`");
+        let pasted = Document::parse("{“a”: 1}", Format::Json).err().unwrap();
+        assert_eq!(pasted.message, "key must be a string, found “ (U+201C)");
     }
 
     #[test]

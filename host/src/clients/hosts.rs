@@ -15,6 +15,8 @@ pub struct Host {
     pub shows_forms: bool,
     /// Whether Claude Code's allow and deny lists govern it.
     pub governed: bool,
+    /// Whether, of those lists, it reads only the managed ones.
+    pub managed_lists_only: bool,
     /// Whether it splits a `command` that holds spaces into words.
     pub splits_command: bool,
     /// The settings that, when true, stop it from asking before any tool call.
@@ -183,6 +185,7 @@ const PLAIN: Host = Host {
     variables: Syntax::None,
     shows_forms: false,
     governed: false,
+    managed_lists_only: false,
     splits_command: false,
     never_ask: &[],
     files: &[],
@@ -194,20 +197,25 @@ pub fn by_id(id: &str) -> Option<&'static Host> {
     HOSTS.iter().find(|host| host.id == id)
 }
 
+pub fn files() -> impl Iterator<Item = (&'static Host, &'static File)> {
+    HOSTS.iter().flat_map(|host| host.files.iter().map(move |file| (host, file)))
+}
+
 /// The host and kind of file that the end of `path` suggests.
 pub fn recognise(path: &Path) -> Option<(&'static Host, &'static File)> {
-    let files = HOSTS.iter().flat_map(|host| host.files.iter().map(move |file| (host, file)));
-    let mut files = files.filter(|(_, file)| !file.servers.is_empty());
-    files.find(|(_, file)| {
-        // These names are too common to say whose they are without their folder.
-        let name = file.path.rsplit('/').next().unwrap_or_default();
-        let common = ["settings.json", "mcp.json", "config.toml", "plugin.json"].contains(&name);
-        if common {
-            file.path != name && path.ends_with(file.path)
-        } else {
-            file.scope != Plugin && path.ends_with(name)
-        }
-    })
+    let fit = |file: &File| {
+        let pairs = file.path.rsplit('/').zip(path.iter().rev().filter_map(|part| part.to_str()));
+        let shared = pairs.take_while(|(pattern, part)| super::wildcard(pattern, part)).count();
+        // Other names are too common to say whose they are without their folders.
+        let telling =
+            ["claude_desktop_config.json", "mcp_config.json"].iter().any(|it| path.ends_with(it));
+        let whole = shared == file.path.split('/').count() && file.path != "config.toml";
+        (!file.servers.is_empty()
+            && (whole || (telling && shared > 0 && !file.path.ends_with("*.json"))))
+        .then_some(shared)
+    };
+    let fitting = files().filter_map(|(host, file)| Some((fit(file)?, (host, file))));
+    fitting.min_by_key(|(shared, _)| std::cmp::Reverse(*shared)).map(|(_, found)| found)
 }
 
 #[rustfmt::skip]
@@ -229,7 +237,7 @@ pub static HOSTS: [Host; 9] = [
         ..PLAIN
     },
     Host {
-        id: "claude-desktop", name: "Claude Desktop", governed: true,
+        id: "claude-desktop", name: "Claude Desktop", governed: true, managed_lists_only: true,
         files: &[
             shared(User, STORE_APPS, "Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json", MCP_SERVERS).main()
                 .only(&[Windows]),

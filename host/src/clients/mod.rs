@@ -29,3 +29,13 @@ pub fn command_line<S: AsRef<str>>(words: &[S]) -> String {
     });
     quoted.collect::<Vec<_>>().join(" ")
 }
+
+/// Whether `text` is `pattern` with anything in the place of each `*`.
+fn wildcard(pattern: &str, text: &str) -> bool {
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inside = text.strip_prefix(first).and_then(|it| it.strip_suffix(last));
+    inside
+        .and_then(|it| middle.split('*').try_fold(it, |it, part| Some(it.split_once(part)?.1)))
+        .is_some()
+}

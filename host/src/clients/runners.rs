@@ -84,6 +84,8 @@ pub struct Request {
     pub own_registry: bool,
     /// Whether it forbids the runner to download.
     pub stays_local: bool,
+    /// Whether it installs a project's dependencies first.
+    pub syncs: bool,
     /// A command line that it hands to a shell.
     pub script: Option<String>,
     /// The words after the package.
@@ -108,7 +110,8 @@ impl Runner {
         mut subcommands: impl Iterator<Item = &'a str>,
         arguments: &[String],
     ) -> Option<Request> {
-        let (mut request, mut specs) = (Request::default(), Vec::new());
+        let (mut request, mut specs) =
+            (Request { syncs: !self.operand, ..Request::default() }, Vec::new());
         let mut wants_operand = self.operand;
         let mut words = arguments.iter().map(String::as_str);
         while let Some(word) = words.next() {
@@ -136,7 +139,8 @@ impl Runner {
             }
             request.own_registry |= self.source != Source::Image
                 && (among(REGISTRY_OPTIONS, option) || option.ends_with(":registry"));
-            request.stays_local |= (option, value) == ("--pull", "never");
+            request.stays_local |=
+                (option, value) == ("--pull", "never") || (request.syncs && option == "--offline");
         }
         request.packages = specs.iter().filter_map(|it| Package::parse(self.source, it)).collect();
         request.arguments = words.map(str::to_owned).collect();

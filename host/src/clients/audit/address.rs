@@ -2,6 +2,8 @@
 
 use std::net::IpAddr;
 
+use crate::clients::wildcard;
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Address {
     pub scheme: String,
@@ -80,16 +82,6 @@ impl Address {
                 url.port.as_deref().unwrap_or(default),
             )
     }
-}
-
-/// Whether `text` is `pattern` with anything in the place of each `*`.
-fn wildcard(pattern: &str, text: &str) -> bool {
-    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
-    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inside = text.strip_prefix(first).and_then(|it| it.strip_suffix(last));
-    inside
-        .and_then(|it| middle.split('*').try_fold(it, |it, part| Some(it.split_once(part)?.1)))
-        .is_some()
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use super::server::Transport;
 use super::subject::{Subject, holds_arguments};
 use crate::clients::hosts::{CLAUDE_CODE, Scope};
 use crate::clients::package::{Package, Source};
-use crate::clients::secrets::mask_text;
+use crate::clients::secrets::{mask_argv, mask_text};
 use crate::clients::variables::{self, Syntax};
 use crate::clients::{among, command, command_line};
 
@@ -66,7 +66,7 @@ fn stdio(subject: &Subject) -> Option<Finding> {
     let request = subject.run.requests.iter().find(|it| it.packages.iter().any(is_filesystem));
     let fix = request.map(|request| {
         let with = |start: &[&str]| {
-            let folders = request.arguments.iter().map(|word| mask_text(word));
+            let folders = mask_argv(&request.arguments);
             start.iter().map(|&word| word.to_owned()).chain(folders).collect::<Vec<_>>()
         };
         let entry = subject.running(&with(&["toolcell", "serve"]));
@@ -131,7 +131,9 @@ fn shell(subject: &Subject) -> Option<Finding> {
     let script = subject.server.words().last().filter(|word| word.contains(' '));
     let fix = match (subject.server.helper(), script.map(|it| command::simple_commands(it))) {
         (Some((key, _)), _) => format!("delete `{key}`, and take the header from a variable"),
-        (_, Some(commands)) if commands.len() == 1 && !commands[0].contains(['=', '$']) => {
+        (_, Some(commands))
+            if commands.len() == 1 && !commands[0].contains(['=', '$', '<', '>', '*', '~']) =>
+        {
             subject.running(&command::words(commands[0]))
         }
         _ => "name the program in `command`, its arguments in `args` and its variables in `env`"

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Options;
 use super::inventory::Inventory;
 use super::server::Origin;
-use crate::clients::hosts::{self, CLAUDE_CODE, File, HOSTS, Host, Scope};
+use crate::clients::hosts::{self, CLAUDE_CODE, File, Host, Scope, files};
 use crate::clients::machine::Machine;
 
 pub fn discover(machine: &Machine, options: &Options) -> Inventory {
@@ -28,10 +28,6 @@ pub fn discover(machine: &Machine, options: &Options) -> Inventory {
 
 fn is_policy(host: &Host, file: &File) -> bool {
     host.id == CLAUDE_CODE && file.scope == Scope::Managed
-}
-
-fn files() -> impl Iterator<Item = (&'static Host, &'static File)> {
-    HOSTS.iter().flat_map(|host| host.files.iter().map(move |file| (host, file)))
 }
 
 fn identity(path: &Path) -> PathBuf {

@@ -57,6 +57,7 @@ impl Server {
         let url = ["httpUrl", "serverUrl", "url"].iter().find_map(|key| entry[key].as_str());
         let says_remote =
             entry["type"].as_str().is_some_and(|it| it.contains("http") || it == "sse");
+        let tunes = fields.keys().any(|key| among(TUNING_KEYS, key));
         let transport = match (program, url) {
             (Value::String(program), _)
                 if !(program.is_empty() || says_remote && url.is_some()) =>
@@ -64,9 +65,7 @@ impl Server {
                 Transport::Stdio(argv(origin.host, program, &holder["args"])?)
             }
             (Value::Null | Value::String(_), Some(url)) => Transport::Remote(url.to_owned()),
-            (Value::Null, None) if fields.keys().any(|key| among(TUNING_KEYS, key)) => {
-                Transport::Elsewhere
-            }
+            (Value::Null, None) if tunes && !fields.contains_key("args") => Transport::Elsewhere,
             (Value::Null | Value::String(_), _) => {
                 return Err("has no `command` and no `url`".into());
             }

@@ -68,28 +68,27 @@ impl<'a> Subject<'a> {
 
     /// A fix that puts `new` in the place of `old`: the entry's arguments, ready to paste.
     pub fn replacing(&self, old: &str, new: &str) -> String {
-        let mut argv = secrets::mask_argv(self.server.words());
-        let mut arguments = argv.iter().skip(1);
-        let at = arguments.clone().position(|word| word == old);
-        match at.or_else(|| arguments.position(|word| word.contains(old))) {
-            Some(at)
-                if self.server.entry["args"]
-                    .as_array()
-                    .is_some_and(|it| it.len() + 1 == argv.len()) =>
-            {
-                argv[at + 1] = argv[at + 1].replacen(old, new, 1);
-                self.members(&[("args", json!(argv[1..]))])
+        let arguments = serde_json::from_value(self.server.entry["args"].clone());
+        // Pasting a masked argument would lose its value.
+        let unmasked = |arguments: &Vec<String>| secrets::mask_argv(arguments) == *arguments;
+        let mut arguments = arguments.ok().filter(unmasked).unwrap_or_default();
+        let at = arguments.iter().position(|word| word == old);
+        match at.or_else(|| arguments.iter().position(|word| word.contains(old))) {
+            Some(at) => {
+                arguments[at] = arguments[at].replacen(old, new, 1);
+                self.members(&[("args", json!(arguments))])
             }
-            _ => format!("write {new} in place of {}", secrets::mask_text(old)),
+            None => format!("write {new} in place of {}", secrets::mask_text(old)),
         }
     }
 
     /// A fix that sets the entry's whole command.
     pub fn running(&self, argv: &[String]) -> String {
-        let argv = secrets::mask_argv(argv);
+        let masked = secrets::mask_argv(argv);
         let (program, arguments) =
-            argv.split_first().map_or(("", &[][..]), |(it, rest)| (it, rest));
-        self.members(&[("command", json!(program)), ("args", json!(arguments))])
+            masked.split_first().map_or(("", &[][..]), |(it, rest)| (it, rest));
+        let members = self.members(&[("command", json!(program)), ("args", json!(arguments))]);
+        if masked == argv { members } else { members + ", with your own values for the stars" }
     }
 
     /// Members of an entry, in the syntax of its file.

@@ -128,9 +128,13 @@ fn vet(argv: &[String]) -> Result<(), Refusal> {
     if let Some(package) = run.packages().find(|package| !package.pinned) {
         return Err(Refusal::Unpinned(secrets::mask_text(&package.spec)));
     }
-    let downloading = run.requests.iter().filter(|request| !request.stays_local);
-    if let Some(package) = downloading.flat_map(|request| &request.packages).next() {
-        return Err(Refusal::Downloads(secrets::mask_text(&package.spec)));
+    for request in run.requests.iter().filter(|request| !request.stays_local) {
+        if let Some(package) = request.packages.first() {
+            return Err(Refusal::Downloads(secrets::mask_text(&package.spec)));
+        }
+        if request.syncs {
+            return Err(Refusal::Downloads("the project's dependencies".into()));
+        }
     }
     // Windows hands a batch file, and its arguments, to cmd.
     let program = argv.first().map(|it| it.to_lowercase()).unwrap_or_default();

@@ -23,7 +23,7 @@ pub enum Refusal {
     #[error("unpinned: {0} is no exact version; install one version, and name its program")]
     Unpinned(String),
     #[error(
-        "downloads: {0} would be downloaded at start; install it, and name its program (for an image, add --pull=never)"
+        "downloads: {0} would be downloaded at start; install it, and name its program (or give `docker run` --pull=never, `uv run` --offline)"
     )]
     Downloads(String),
     #[error("administrator: {0}")]

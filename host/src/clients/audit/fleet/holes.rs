@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::lists::{Entry, List, Rule};
-use super::{ALLOWED, Fleet, MANAGED_ONLY, Verdict, is_managed};
+use super::{ALLOWED, DENIED, Fleet, MANAGED_ONLY, Verdict, is_managed};
 use crate::clients::audit::checks;
 use crate::clients::audit::finding::{Finding, Flag};
 use crate::clients::audit::server::Transport;
@@ -64,14 +64,18 @@ impl Fleet<'_> {
 
     fn no_allowlist(&self) -> Option<Hole> {
         let unread = self.inventory.problems.iter().any(|problem| is_managed(&problem.origin));
-        let origin = self.inventory.files.iter().find(|origin| is_managed(origin))?;
+        // Managed settings that say nothing of servers are no fleet policy.
+        let mut settings = self.inventory.settings.iter().filter(|it| is_managed(&it.origin));
+        let setting = settings.find(|it| [DENIED, MANAGED_ONLY].contains(&&*it.name))?;
         let finding = Flag::Policy.with(
             format!("there is no {ALLOWED}, so every server that is not denied loads"),
-            "add what `toolcell audit --emit-policy` prints",
+            format!(
+                "add the list and the {MANAGED_ONLY} that `toolcell audit --emit-policy` prints"
+            ),
         );
         (self.exclusive.is_none() && !unread).then(|| Hole {
-            file: origin.path.clone(),
-            line: 1,
+            file: setting.origin.path.clone(),
+            line: setting.line,
             finding,
         })
     }

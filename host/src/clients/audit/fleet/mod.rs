@@ -216,7 +216,7 @@ impl<'a> Fleet<'a> {
 
 /// Claude Desktop obeys the managed lists, and reads none of Claude Code's other files.
 fn reads_settings(server: &Server) -> bool {
-    server.origin.host.id != "claude-desktop"
+    !server.origin.host.managed_lists_only
 }
 
 /// The first of the entries that match best, if any may match.

@@ -82,8 +82,12 @@ impl<'a> Settings<'a> {
         };
         let reported = |key: &str| self.npm_reported.as_ref()?.get(key).cloned();
         let scoped = name.split_once('/').map(|(scope, _)| format!("{scope}:registry"));
-        let url = scoped.as_deref().and_then(set).or_else(|| set("registry"));
-        let url = url.or_else(|| reported(scoped.as_deref()?)).or_else(|| reported("registry"));
+        // A scope's registry comes first, even when only the machine's own npmrc names it.
+        let url = scoped
+            .as_deref()
+            .into_iter()
+            .chain(["registry"])
+            .find_map(|key| set(key).or_else(|| reported(key)));
         let url = url.ok_or("no registry is set, and npm names none; set npm_config_registry")?;
         // A private package is "not found" to a stranger. As in npm, a token goes only to its own address.
         let place =
@@ -174,7 +178,8 @@ fn uv(machine: &Machine) -> Result<Indexes, String> {
     Ok(indexes)
 }
 
-/// Later ones override earlier ones. Those of other platforms do not exist.
+/// Later ones override earlier ones. Those of other platforms do not exist; the defaults keep
+/// an unset variable from making a path relative to the project.
 const PIP_FILES: &[&str] = &[
     "/etc/xdg/pip/pip.conf",
     "/etc/pip.conf",
