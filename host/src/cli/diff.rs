@@ -5,12 +5,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use super::options::PolicyFlags;
 use super::terminal::write_coloured;
-use crate::call::Session;
-use crate::places::Places;
+use crate::call::{Caller, Session};
 use crate::text::{count, escape, escape_block};
 use crate::workspace::{Commit, History};
 
@@ -34,29 +33,27 @@ pub struct Which {
     /// A folder of the workspace [default: the current folder]
     #[arg(long, value_name = "DIR")]
     workspace: Option<PathBuf>,
+    /// The policy file that the server was given, if any
+    #[arg(long, value_name = "FILE")]
+    policy: Option<PathBuf>,
 }
 
 impl Which {
     /// The workspace that the commit was made in: the one with the id, or else the latest around the folder.
-    pub fn session(&self, flags: &PolicyFlags) -> Result<Arc<Session>> {
+    pub fn session(&self, flags: PolicyFlags) -> Result<Arc<Session>> {
         let named = self.workspace.clone().unwrap_or_else(|| ".".into());
-        let here = dunce::canonicalize(&named)
-            .with_context(|| format!("cannot open the folder {}", named.display()))?;
-        // A commit that a kill left unfinished is settled first, and may then be the latest.
-        flags.owner_session(std::slice::from_ref(&here))?;
-        let history = History::new(&Places::find()?);
-        let mut commits =
-            history.commits(|id| self.wants(id)).context("cannot read the history")?;
-        let found = commits.find(|commit| {
-            self.id.is_some() || commit.folders().iter().any(|root| here.starts_with(root))
-        });
-        flags.owner_session(&match (found, &self.id) {
-            (Some(commit), _) => commit.folders(),
-            (None, Some(id)) => {
-                anyhow::bail!("there is no commit {id}; `toolcell diff --list` gives the ids")
-            }
-            (None, None) => vec![here],
-        })
+        let here = dunce::canonicalize(&named).with_context(|| format!("cannot open the folder {}", named.display()))?;
+        let pipeline = PolicyFlags { policy: self.policy.clone(), ..flags }.owner_pipeline()?;
+        // Opening it settles a commit that a kill left unfinished, which may then be the latest.
+        let session = pipeline.session(std::slice::from_ref(&here), Caller::local())?;
+        let history = History::new(&pipeline.places);
+        let commits = history.commits(|id| self.wants(id)).context("cannot read the history")?;
+        let is_wanted = |folders: &Vec<PathBuf>| self.id.is_some() || folders.iter().any(|root| here.starts_with(root));
+        match (commits.map(|commit| commit.folders()).find(is_wanted), &self.id) {
+            (None, Some(id)) => bail!("there is no commit {id}; `toolcell diff --list` gives the ids"),
+            (Some(folders), _) if folders != [here.as_path()] => pipeline.session(&folders, Caller::local()),
+            _ => Ok(session),
+        }
     }
 
     fn wants(&self, id: &str) -> bool {
@@ -65,7 +62,7 @@ impl Which {
 }
 
 pub fn run(Args { which, all, list }: Args) -> Result<ExitCode> {
-    let session = which.session(&PolicyFlags::default())?;
+    let session = which.session(PolicyFlags::default())?;
     let (workspace, mut out) =
         (&session.workspace, anstream::AutoStream::auto(std::io::stdout().lock()));
     let commits = workspace.commits(|id| which.wants(id)).context("cannot read the history")?;

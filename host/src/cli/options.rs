@@ -76,8 +76,8 @@ impl PolicyFlags {
     }
 
     /// For the user at their own terminal.
-    pub fn owner_session(&self, folders: &[PathBuf]) -> Result<Arc<Session>> {
-        self.build(true)?.session(folders, Caller::local())
+    pub fn owner_pipeline(&self) -> Result<Arc<Pipeline>> {
+        self.build(true)
     }
 }
 
@@ -93,13 +93,12 @@ pub struct SessionFlags {
 
 impl SessionFlags {
     pub fn session(&self) -> Result<Arc<Session>> {
-        if !self.folders.is_empty() {
-            return self.policy.owner_session(&self.folders);
+        let (pipeline, mut folders) = (self.policy.owner_pipeline()?, self.folders.clone());
+        if folders.is_empty() {
+            let here = std::env::current_dir().context("cannot find the current folder")?;
+            folders.extend(Some(here).filter(|here| !workspace::is_too_wide(here, &pipeline.places)));
         }
-        let here = std::env::current_dir().context("cannot find the current folder")?;
-        let folders =
-            if workspace::is_too_wide(&here, &Places::find()?) { Vec::new() } else { vec![here] };
-        self.policy.owner_session(&folders)
+        pipeline.session(&folders, Caller::local())
     }
 }
 

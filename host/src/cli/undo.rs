@@ -28,5 +28,5 @@ pub fn run(Args { which, all, yes }: Args) -> Result<ExitCode> {
     let mut flags = PolicyFlags::default();
     if yes { &mut flags.allow } else { &mut flags.review }.push(TOOL.to_owned());
     let arguments = [("id".to_owned(), which.id.clone().into()), ("all".to_owned(), all.into())];
-    super::call::call(&*which.session(&flags)?, TOOL.to_owned(), arguments.into_iter().collect())
+    super::call::call(&*which.session(flags)?, TOOL.to_owned(), arguments.into_iter().collect())
 }

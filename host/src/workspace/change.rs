@@ -71,8 +71,11 @@ impl Side {
 
     /// Whether `now` is this entry still, wherever it is.
     pub(super) fn matches(&self, now: &Self) -> bool {
-        let same_mode = self.kind != Kind::File || self.has_mode(now.mode);
-        same_mode && (self.kind, &self.digest, &self.target) == (now.kind, &now.digest, &now.target)
+        self.has_contents_of(now) && (self.kind != Kind::File || self.has_mode(now.mode))
+    }
+
+    pub(super) fn has_contents_of(&self, now: &Self) -> bool {
+        (self.kind, &self.digest, &self.target) == (now.kind, &now.digest, &now.target)
     }
 
     /// Windows keeps only whether a file may be written.

@@ -1,6 +1,6 @@
 //! What is known of a file without opening it.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +25,11 @@ pub fn instant(time: SystemTime) -> Instant {
             before.duration().as_nanos().try_into().map_or(Instant::MIN, |nanos: Instant| -nanos)
         }
     }
+}
+
+pub fn system_time(time: Instant) -> SystemTime {
+    let span = Duration::from_nanos(time.unsigned_abs());
+    if time < 0 { SystemTime::UNIX_EPOCH - span } else { SystemTime::UNIX_EPOCH + span }
 }
 
 pub fn now() -> Instant {

@@ -9,7 +9,7 @@ use crate::workspace::change::{Change, Changes, Side, buffered};
 use crate::workspace::disk::{self, checkpoint};
 use crate::workspace::fault::{Fault, Result};
 use crate::workspace::history::record::{Journal, Phase};
-use crate::workspace::status::{Kind, Status};
+use crate::workspace::status::{Kind, Status, system_time};
 
 /// How many new files are open at once, waiting to share one sync.
 const SYNC_BATCH: usize = 32;
@@ -156,7 +156,9 @@ pub fn write_slot(
     replaced: Option<&str>,
 ) -> Result<File> {
     let (folder, name) = plan.disk.entry(slot)?;
-    let mut file = folder.create_file(name)?;
+    // An ordinary new file gets what its folder gives, as any program's would.
+    let is_ordinary = replaced.is_none() && side.mode == Status::new(Kind::File).mode;
+    let mut file = folder.create_file(name, if is_ordinary { 0o666 } else { 0o600 })?;
     checkpoint()?;
     io::copy(&mut buffered(bytes), &mut file)?;
     let owned = side.owner.map_or(Ok(()), |owner| disk::set_owner(&file, owner));
@@ -167,7 +169,11 @@ pub fn write_slot(
         })?;
         disk::keep_extended_attributes(&plan.disk.open(replaced)?.0, &file);
     }
-    plan.adjust(slot, side)?;
+    if !is_ordinary {
+        checkpoint()?;
+        disk::set_mode(&file, side.mode)?;
+    }
+    side.modified.map_or(Ok(()), |time| file.set_modified(system_time(time)))?;
     disk::start_writing_back(&file);
     Ok(file)
 }

@@ -74,11 +74,11 @@ impl<'a> Plan<'a> {
         Ok(self.disk.status(path).optional()?.is_some())
     }
 
-    /// Whether what is at `path` is `side`.
+    /// Whether what is at `path` has the contents of `side`. The mode of a new file is the file system's to choose.
     pub fn holds(&self, path: &str, side: &Side) -> Result<bool> {
         Ok(Side::read(&self.disk, path, &mut std::io::sink())
             .optional()?
-            .is_some_and(|(now, _)| side.matches(&now)))
+            .is_some_and(|(now, _)| side.has_contents_of(&now)))
     }
 
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {

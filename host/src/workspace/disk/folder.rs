@@ -2,7 +2,6 @@
 
 use std::fs::File;
 use std::path::Path;
-use std::time::{Duration, SystemTime};
 
 use cap_fs_ext::{
     DirExt, FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt, SystemTimeSpec,
@@ -13,7 +12,7 @@ use super::checkpoint;
 use crate::policy::fold;
 use crate::workspace::fault::{Fault, Optional, Result};
 use crate::workspace::path;
-use crate::workspace::status::{Instant, Kind, Status, instant};
+use crate::workspace::status::{Instant, Kind, Status, instant, system_time};
 
 #[derive(Debug)]
 pub struct Folder(Dir);
@@ -51,7 +50,7 @@ impl Folder {
     }
 
     pub fn status(&self, name: &str) -> Result<Status> {
-        let status = status_of(&self.0.symlink_metadata(name)?);
+        let status = status_of(&if name == "." { self.0.dir_metadata() } else { self.0.symlink_metadata(name) }?);
         // `ENV~1` is a second name for `.env` that no rule would know.
         if cfg!(windows)
             && name.contains('~')
@@ -105,12 +104,13 @@ impl Folder {
         names.into_iter().find(|name| wanted(name))
     }
 
-    /// Makes a file that only the user can read until it is given its mode.
-    pub fn create_file(&self, name: &str) -> Result<File> {
+    /// The user's mask applies to `mode`.
+    #[cfg_attr(not(unix), expect(unused_variables, reason = "Windows has no modes"))]
+    pub fn create_file(&self, name: &str, mode: u32) -> Result<File> {
         checkpoint()?;
         let mut options = OpenOptions::new();
         #[cfg(unix)]
-        cap_std::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        cap_std::fs::OpenOptionsExt::mode(&mut options, mode);
         Ok(self.0.open_with(name, options.write(true).create_new(true))?.into_std())
     }
 
@@ -184,10 +184,7 @@ impl Folder {
 
     pub fn set_modified(&self, name: &str, time: Instant) -> Result<()> {
         checkpoint()?;
-        let span = Duration::from_nanos(time.unsigned_abs());
-        let time =
-            if time < 0 { SystemTime::UNIX_EPOCH - span } else { SystemTime::UNIX_EPOCH + span };
-        let time = SystemTimeSpec::Absolute(cap_std::time::SystemTime::from_std(time));
+        let time = SystemTimeSpec::Absolute(cap_std::time::SystemTime::from_std(system_time(time)));
         Ok(self.0.set_symlink_times(name, None, Some(time))?)
     }
 

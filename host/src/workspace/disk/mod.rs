@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub use checkpoint::checkpoint;
 pub use folder::Folder;
-pub use platform::{keep_extended_attributes, read_at, set_owner, start_writing_back, write_at};
+pub use platform::{keep_extended_attributes, read_at, set_mode, set_owner, start_writing_back, write_at};
 
 use super::fault::{Fault, Result};
 use super::path;
@@ -87,8 +87,8 @@ impl Disk {
         let probe = || {
             let folder = self.folder(&root.path).ok()?;
             let name = folder.any_name(|name| name.contains(|c: char| c.is_ascii_alphabetic()))?;
-            let other = folder.status(&name.chars().map(swap).collect::<String>()).ok();
-            Some(other == Some(folder.status(&name).ok()?))
+            let other: String = name.chars().map(swap).collect();
+            Some(folder.status(&other).is_ok() && folder.any_name(|name| name == other).is_none())
         };
         probe().unwrap_or(cfg!(any(windows, target_os = "macos")))
     }

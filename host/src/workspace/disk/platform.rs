@@ -20,6 +20,20 @@ pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
         .and_then(|_| io::Write::write_all(&mut &*file, bytes));
 }
 
+pub fn set_mode(file: &File, mode: u32) -> io::Result<()> {
+    let old = file.metadata()?.permissions();
+    let mut new = old.clone();
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        new.set_mode(old.mode() & !0o7777 | mode);
+    }
+    #[cfg(not(unix))]
+    new.set_readonly(mode & 0o222 == 0);
+    // A file system with one mode for all files may refuse even to be told that mode.
+    if new == old { Ok(()) } else { file.set_permissions(new) }
+}
+
 #[cfg(unix)]
 pub fn set_owner(file: &File, owner: Owner) -> io::Result<()> {
     use std::os::unix::fs::{MetadataExt, fchown};

@@ -27,23 +27,13 @@ impl View {
         }
         };
 
-        for after in commit
-            .changes
-            .iter()
-            .filter_map(Change::after)
-            .filter(|after| after.kind != Kind::Folder)
-        {
-            let is_final = |change: &&Change| change.path() == after.path;
-            // A file that was moved and then written is checked as it was written.
-            let changes = &commit.changes
-                [commit.changes.partition_point(|change| change.path() < after.path.as_str())..];
-            let last = changes
-                .iter()
-                .take_while(is_final)
-                .filter_map(Change::after)
-                .last()
-                .unwrap_or(after);
-            self.check_still(last).map_err(|fault| explain(last, fault))?;
+        // A file that was moved and then written is checked as it was written.
+        let last_changes = commit.changes.chunk_by(|a, b| a.path() == b.path()).filter_map(<[_]>::last);
+        for change in last_changes {
+            if let Some(after) = change.after().filter(|after| after.kind != Kind::Folder) {
+                let sets_mode = matches!(change, Change::Rewrite { .. } | Change::Adjust { .. });
+                self.check_still(after, sets_mode).map_err(|fault| explain(after, fault))?;
+            }
         }
         for change in &commit.changes {
             if let Change::Rewrite { before, after } | Change::Adjust { before, after } = change {
@@ -90,14 +80,15 @@ impl View {
         Ok(resolved)
     }
 
-    fn check_still(&mut self, side: &Side) -> Result<()> {
+    /// A later change of mode is work to lose only where the undo `sets_mode`.
+    fn check_still(&mut self, side: &Side, sets_mode: bool) -> Result<()> {
         let status = self.place(&side.path, side.kind)?.existing()?;
         let same = status.kind == side.kind
             && match side.kind {
                 Kind::File => {
                     let now =
                         digest(self.open_to_read(&side.path)?.reader(), &mut std::io::sink())?;
-                    side.has_mode(status.mode) && Some(now) == side.digest
+                    (!sets_mode || side.has_mode(status.mode)) && Some(now) == side.digest
                 }
                 _ => self.tree.read_link(&side.path).optional()? == side.target,
             };
