@@ -139,19 +139,21 @@ fn a_workspace_that_is_removed_while_serving_is_said_to_be_gone_and_can_come_bac
 #[cfg(target_os = "linux")]
 #[test]
 fn a_low_limit_on_descriptors_or_address_space_leaves_it_working() {
-    use rustix::process::{Pid, Resource, Rlimit, prlimit};
-    for (resource, limit) in [(Resource::Nofile, 64), (Resource::As, 3 << 30)] {
+    for limit in ["-n 64", "-v 3000000"] {
         let scratch = with_probe();
-        let mut client = scratch.serve_allowing();
-        prlimit(
-            Some(Pid::from_child(&client.child)),
-            resource,
-            Rlimit { current: Some(limit), maximum: Some(limit) },
-        )
-        .unwrap();
+        let (server, mut limited) =
+            (scratch.server(&["--allow", "*"]), std::process::Command::new("sh"));
+        limited
+            .args(["-c", &format!("ulimit {limit} && exec \"$0\" \"$@\"")])
+            .arg(server.get_program())
+            .args(server.get_args());
+        limited
+            .env_clear()
+            .envs(server.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        let mut client = Client::start(limited).initialized();
         client.script("mkdir d\nmany d 200").ok();
         assert_eq!(scratch.tree().len(), 202);
-        if resource == Resource::Nofile {
+        if limit == "-n 64" {
             assert_has(&client.misbehave("open 200").refused("failed"), "error");
         }
         assert_eq!(client.script("read plain").ok(), "text\n");

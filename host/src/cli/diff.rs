@@ -42,16 +42,23 @@ impl Which {
     /// The workspace that the commit was made in: the one with the id, or else the latest around the folder.
     pub fn session(&self, flags: PolicyFlags) -> Result<Arc<Session>> {
         let named = self.workspace.clone().unwrap_or_else(|| ".".into());
-        let here = dunce::canonicalize(&named).with_context(|| format!("cannot open the folder {}", named.display()))?;
+        let here = dunce::canonicalize(&named)
+            .with_context(|| format!("cannot open the folder {}", named.display()))?;
         let pipeline = PolicyFlags { policy: self.policy.clone(), ..flags }.owner_pipeline()?;
         // Opening it settles a commit that a kill left unfinished, which may then be the latest.
         let session = pipeline.session(std::slice::from_ref(&here), Caller::local())?;
         let history = History::new(&pipeline.places);
         let commits = history.commits(|id| self.wants(id)).context("cannot read the history")?;
-        let is_wanted = |folders: &Vec<PathBuf>| self.id.is_some() || folders.iter().any(|root| here.starts_with(root));
+        let is_wanted = |folders: &Vec<PathBuf>| {
+            self.id.is_some() || folders.iter().any(|root| here.starts_with(root))
+        };
         match (commits.map(|commit| commit.folders()).find(is_wanted), &self.id) {
-            (None, Some(id)) => bail!("there is no commit {id}; `toolcell diff --list` gives the ids"),
-            (Some(folders), _) if folders != [here.as_path()] => pipeline.session(&folders, Caller::local()),
+            (None, Some(id)) => {
+                bail!("there is no commit {id}; `toolcell diff --list` gives the ids")
+            }
+            (Some(folders), _) if folders != [here.as_path()] => {
+                pipeline.session(&folders, Caller::local())
+            }
             _ => Ok(session),
         }
     }

@@ -96,7 +96,8 @@ impl SessionFlags {
         let (pipeline, mut folders) = (self.policy.owner_pipeline()?, self.folders.clone());
         if folders.is_empty() {
             let here = std::env::current_dir().context("cannot find the current folder")?;
-            folders.extend(Some(here).filter(|here| !workspace::is_too_wide(here, &pipeline.places)));
+            folders
+                .extend(Some(here).filter(|here| !workspace::is_too_wide(here, &pipeline.places)));
         }
         pipeline.session(&folders, Caller::local())
     }

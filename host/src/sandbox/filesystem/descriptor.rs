@@ -189,7 +189,13 @@ impl types::HostDescriptor for Cell {
         flags: PathFlags,
         path: String,
     ) -> FsResult<MetadataHashValue> {
-        Ok(self.status_at(&at, flags, &path)?.into())
+        match self.view()?.stat(&self.path_at(&at, &path)?, flags.into()) {
+            // wasi-libc asks this of each entry in a listing, and ends the listing at an error.
+            Err(Fault::NotFound | Fault::NotPermitted) => {
+                Ok(MetadataHashValue { lower: u64::MAX, upper: u64::MAX })
+            }
+            status => Ok(status?.into()),
+        }
     }
 
     async fn is_same_object(&mut self, a: Handle, b: Handle) -> wasmtime::Result<bool> {

@@ -50,7 +50,11 @@ impl Folder {
     }
 
     pub fn status(&self, name: &str) -> Result<Status> {
-        let status = status_of(&if name == "." { self.0.dir_metadata() } else { self.0.symlink_metadata(name) }?);
+        let status = status_of(&if name == "." {
+            self.0.dir_metadata()
+        } else {
+            self.0.symlink_metadata(name)
+        }?);
         // `ENV~1` is a second name for `.env` that no rule would know.
         if cfg!(windows)
             && name.contains('~')

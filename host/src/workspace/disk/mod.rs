@@ -12,7 +12,9 @@ use serde::{Deserialize, Serialize};
 
 pub use checkpoint::checkpoint;
 pub use folder::Folder;
-pub use platform::{keep_extended_attributes, read_at, set_mode, set_owner, start_writing_back, write_at};
+pub use platform::{
+    keep_extended_attributes, read_at, set_mode, set_owner, start_writing_back, write_at,
+};
 
 use super::fault::{Fault, Result};
 use super::path;
@@ -54,10 +56,15 @@ impl Disk {
     }
 
     /// The folder that holds `path`, and its name there. A root is `.` in itself.
+    pub fn holder<'a>(&self, path: &'a str) -> Result<(&'a str, &'a str)> {
+        let (_, rest) = self.locate(path).ok_or(Fault::NotFound)?;
+        Ok(if rest.is_empty() { (path, ".") } else { path::split(path) })
+    }
+
+    /// The same, with the folder open.
     pub fn entry<'a>(&self, path: &'a str) -> Result<(Folder, &'a str)> {
-        let (root, rest) = self.locate(path).ok_or(Fault::NotFound)?;
-        let (folder, name) = rest.rsplit_once('/').unwrap_or(("", rest));
-        Ok((Folder::open(&root.host, folder)?, if name.is_empty() { "." } else { name }))
+        let (holder, name) = self.holder(path)?;
+        Ok((self.folder(holder)?, name))
     }
 
     pub fn status(&self, path: &str) -> Result<Status> {

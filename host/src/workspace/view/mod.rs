@@ -2,6 +2,7 @@
 
 mod content;
 mod file;
+mod recent;
 mod resolve;
 mod revert;
 mod seal;
@@ -86,7 +87,7 @@ impl View {
         let spool = Spool::new(workspace.spool_folder.clone(), workspace.limits.staged_bytes());
         Self {
             max_paths: workspace.limits.staged_paths,
-            tree: Arc::new(Tree { workspace, tops: Vec::new() }),
+            tree: Arc::new(Tree::new(workspace)),
             access,
             has_scratch: false,
             spool: Arc::new(Mutex::new(spool)),

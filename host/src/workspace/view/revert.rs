@@ -28,7 +28,8 @@ impl View {
         };
 
         // A file that was moved and then written is checked as it was written.
-        let last_changes = commit.changes.chunk_by(|a, b| a.path() == b.path()).filter_map(<[_]>::last);
+        let last_changes =
+            commit.changes.chunk_by(|a, b| a.path() == b.path()).filter_map(<[_]>::last);
         for change in last_changes {
             if let Some(after) = change.after().filter(|after| after.kind != Kind::Folder) {
                 let sets_mode = matches!(change, Change::Rewrite { .. } | Change::Adjust { .. });

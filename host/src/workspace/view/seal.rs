@@ -14,6 +14,7 @@ use crate::workspace::status::{Kind, Status};
 impl View {
     /// Only what differs from the disk counts: writing the same bytes, or moving a file and back, is no change.
     pub fn seal(&mut self) -> Result<Changes, Refusal> {
+        self.tree.recent.close();
         let tops = || self.tree.tops.iter().filter(|top| top.origin.is_some());
         let mut gone = std::mem::take(&mut self.vacated);
         let left = gone.keys().cloned().collect();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::file::{Inode, OpenFile};
+use super::recent::Recent;
 use crate::workspace::fault::{Fault, Result};
 use crate::workspace::status::{Kind, Status};
 use crate::workspace::{Workspace, path};
@@ -41,9 +42,14 @@ pub struct Tree {
     pub workspace: Arc<Workspace>,
     /// One for each root that the call has touched, and for each scratch folder, named by their paths.
     pub(super) tops: Vec<Node>,
+    pub(super) recent: Recent,
 }
 
 impl Tree {
+    pub(super) fn new(workspace: Arc<Workspace>) -> Self {
+        Self { workspace, tops: Vec::new(), recent: Recent::default() }
+    }
+
     /// The path of the top that `path` belongs to, and the rest of it.
     pub(super) fn top_of<'a, 'p>(
         workspace: &'a Workspace,
@@ -79,7 +85,10 @@ impl Tree {
     pub fn status(&self, path: &str) -> Result<Status> {
         match self.spot(path) {
             Spot::Staged(node) => Ok(node.inode.status()),
-            Spot::Disk(origin) => self.workspace.disk.status(&origin),
+            Spot::Disk(origin) => {
+                let (folder, name) = self.recent.entry(&self.workspace.disk, &origin)?;
+                folder.status(name)
+            }
             Spot::Absent => Err(Fault::NotFound),
         }
     }
@@ -104,7 +113,8 @@ impl Tree {
         match self.spot(path) {
             Spot::Staged(node) => self.open_node(node),
             Spot::Disk(origin) => {
-                let (file, status) = self.workspace.disk.open(&origin)?;
+                let (folder, name) = self.recent.entry(&self.workspace.disk, &origin)?;
+                let (file, status) = folder.open_file(name)?;
                 Ok(OpenFile::new(Inode::new(status), Some(file)))
             }
             Spot::Absent => Err(Fault::NotFound),

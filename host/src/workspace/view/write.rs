@@ -92,7 +92,9 @@ impl View {
         self.check_writable(&to, kind)?;
         let below = self.check_below_move(&from.path, &to.path, kind)?;
 
-        if self.file_system(&from.path)? != self.file_system(path::parent(&to.path))? {
+        if self.file_system(path::parent(&from.path))?
+            != self.file_system(path::parent(&to.path))?
+        {
             // Children first: a folder that is cut loose no longer shows the disk's entries.
             for path in below.iter().rev().chain([&from.path]) {
                 self.copy_in(path)?;
@@ -211,7 +213,7 @@ impl View {
         hidden.map_or(Ok(()), |refusal| Err(refusal.into()))
     }
 
-    /// Equal for two places that one rename can join. `None` in the call's own `/tmp`.
+    /// Equal for two folders that one rename can join. `None` in the call's own `/tmp`.
     fn file_system(&self, mut path: &str) -> Result<Option<(u64, String)>> {
         let Some((root, _)) = self.workspace().disk.locate(path) else { return Ok(None) };
         while matches!(self.tree.spot(path), Spot::Staged(node) if node.origin.is_none()) {
