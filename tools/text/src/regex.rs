@@ -24,8 +24,17 @@ pub struct Flags {
     pub multiline: bool,
 }
 
+/// Compiling for Unicode takes ten times as long as compiling for bytes, so ASCII text up to this
+/// length is searched as bytes. Checking a longer one at every search would cost more than it saves.
+const SHORT_TEXT_BYTES: usize = 2048;
+
 pub struct Regex {
-    engine: Engine,
+    source: Vec<u8>,
+    dialect: Dialect,
+    flags: Flags,
+    for_bytes: Engine,
+    /// Compiled when it is first needed.
+    for_unicode: OnceCell<Engine>,
     pub group_count: usize,
     /// It looks for the edge of a word.
     has_edges: bool,
@@ -69,11 +78,10 @@ impl Automaton {
     }
 }
 
-impl Regex {
-    pub fn new(source: &[u8], dialect: Dialect, flags: Flags) -> Result<Self> {
+impl Engine {
+    fn new(source: &[u8], dialect: Dialect, flags: Flags, bytes: bool) -> Result<(Self, usize)> {
         if !flags.ignore_case && !source.iter().any(|byte| br"\.[*^$+?(){|".contains(byte)) {
-            let engine = Engine::Literal(Finder::new(source).into_owned().into());
-            return Ok(Self { engine, group_count: 0, has_edges: false });
+            return Ok((Self::Literal(Finder::new(source).into_owned().into()), 0));
         }
         let (syntax, escapes) = match dialect {
             Dialect::Sed { extended: false } => (Syntax::Basic, Escapes::Sed),
@@ -82,16 +90,14 @@ impl Regex {
             Dialect::Grep => (Syntax::Basic, Escapes::None),
         };
         let posix::Translation { mut pattern, groups, back_references, ambiguous } =
-            posix::translate(source, posix::Dialect { syntax, escapes, ..Default::default() })
+            posix::translate(source, posix::Dialect { syntax, escapes, bytes, groups_before: 0 })
                 .map_err(|error| error.0)?;
         if flags.multiline {
             pattern = pattern.replace("[^", r"[^\n");
         }
-        let has_edges = !chars::are_bytes()
-            && [r"\b", r"\B", r"\<", r"\>"].iter().any(|edge| pattern.contains(edge));
         let engine = if back_references {
             let regex = fancy_regex::RegexBuilder::new(&pattern)
-                .bytes_mode(BytesMode::UnicodeBytes)
+                .bytes_mode(if bytes { BytesMode::Ascii } else { BytesMode::UnicodeBytes })
                 .leftmost_longest(true)
                 .case_insensitive(flags.ignore_case)
                 .multi_line(flags.multiline)
@@ -101,6 +107,7 @@ impl Regex {
         } else {
             let syntax = syntax::Config::new()
                 .utf8(false)
+                .unicode(!bytes)
                 .case_insensitive(flags.ignore_case)
                 .multi_line(flags.multiline)
                 .dot_matches_new_line(!flags.multiline);
@@ -112,11 +119,34 @@ impl Regex {
                 longest: ambiguous.then(OnceCell::new),
             })
         };
-        Ok(Self { engine, group_count: groups, has_edges })
+        Ok((engine, groups))
+    }
+}
+
+impl Regex {
+    pub fn new(source: &[u8], dialect: Dialect, flags: Flags) -> Result<Self> {
+        let (for_bytes, group_count) = Engine::new(source, dialect, flags, true)?;
+        let has_edges = !chars::are_bytes()
+            && source.windows(2).any(|pair| pair[0] == b'\\' && b"bBy<>".contains(&pair[1]));
+        let (source, for_unicode) = (source.to_vec(), OnceCell::new());
+        Ok(Self { source, dialect, flags, for_bytes, for_unicode, group_count, has_edges })
+    }
+
+    fn engine(&self, text: &[u8]) -> Result<&Engine> {
+        if let Some(engine) = self.for_unicode.get() {
+            return Ok(engine);
+        }
+        if chars::are_bytes()
+            || text.len() <= SHORT_TEXT_BYTES && text.is_ascii() && self.source.is_ascii()
+        {
+            return Ok(&self.for_bytes);
+        }
+        let (engine, _) = Engine::new(&self.source, self.dialect, self.flags, false)?;
+        Ok(self.for_unicode.get_or_init(|| engine))
     }
 
     pub fn is_match(&self, text: &[u8]) -> Result<bool> {
-        match &self.engine {
+        match self.engine(text)? {
             Engine::Automaton(automaton) if !self.has_edges => Ok(automaton.first.is_match(text)),
             _ => Ok(self.find(text, 0)?.is_some()),
         }
@@ -139,7 +169,7 @@ impl Regex {
     }
 
     fn search(&self, text: &[u8], from: usize) -> Result<Option<Range<usize>>> {
-        Ok(match &self.engine {
+        Ok(match self.engine(text)? {
             Engine::Literal(finder) => {
                 finder.find(&text[from..]).map(|at| from + at..from + at + finder.needle().len())
             }
@@ -184,7 +214,7 @@ impl Regex {
 
     /// The groups of a match that `matches` gave, starting with the whole of it.
     pub fn groups(&self, text: &[u8], found: Range<usize>) -> Result<Vec<Option<Range<usize>>>> {
-        Ok(match &self.engine {
+        Ok(match self.engine(text)? {
             Engine::Automaton(automaton) if self.group_count > 0 => {
                 // The ordinary engine is the faster, and is right if it takes the same text.
                 let input = Input::new(text).range(found.clone()).anchored(Anchored::Yes);
