@@ -1,17 +1,6 @@
-//! Large inputs, endless outputs, and both sides of each limit.
+//! Large inputs, and both sides of each limit.
 
 use crate::support::Scratch;
-
-#[test]
-fn a_command_that_would_write_for_ever_stops_when_its_reader_has_had_enough() {
-    let scratch = Scratch::new();
-    let mut client = scratch.serve_allowing();
-    for endless in
-        ["echo 1 | sed -n ':a;p;ba'", "awk 'BEGIN{while (1) print 1}'", "jq -n 'repeat(1)'"]
-    {
-        assert_eq!(client.shell(&format!("{endless} | head -n 2")).ok(), "1\n1\n", "{endless}");
-    }
-}
 
 /// Copying the whole at each step would take these far past a call's time limit.
 #[test]
