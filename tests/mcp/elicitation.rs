@@ -102,6 +102,17 @@ fn cancelling_a_call_withdraws_its_form_and_a_late_yes_commits_nothing() {
 }
 
 #[test]
+fn an_unanswered_form_is_withdrawn_before_the_call_is_refused() {
+    let scratch = scratch();
+    scratch.policy("[limits]\napproval_seconds = 1\n");
+    let mut client = client_at(&scratch, "2025-11-25", forms());
+    let (id, form) = prompt(&mut client);
+    assert_eq!(client.receive()["params"]["requestId"], form["id"]);
+    Answer::from(client.reply_to(id)).refused("unapproved");
+    assert_eq!(scratch.text("a.txt"), "one\n");
+}
+
+#[test]
 fn the_end_of_input_is_a_no() {
     let scratch = scratch();
     let mut client = client_at(&scratch, "2025-11-25", forms());

@@ -1,36 +1,26 @@
 //! Progress, media, structured output and a changing list, through the tools in `tests/fixtures`.
 
-use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::path::PathBuf;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde_json::{Value, json};
 
 use super::{call, client_at, modern, scratch};
-use crate::support::{Answer, Client, Scratch};
+use crate::support::{Answer, Client, Scratch, guests};
 
-static COMPONENT: LazyLock<PathBuf> = LazyLock::new(|| {
-    // Where the built-in components are built, so that the SDK is compiled only once.
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("guests");
-    let output = Command::new(env!("CARGO"))
-        .args(["build", "--release", "--locked", "--target", "wasm32-wasip2"])
-        .args(["--manifest-path", "../tests/fixtures/Cargo.toml"])
-        .current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../tools"))
-        .envs([("CARGO_TARGET_DIR", &target), ("CARGO_BUILD_BUILD_DIR", &target)])
-        .env_remove("RUSTFLAGS")
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    target.join("wasm32-wasip2/release/fixtures.wasm")
-});
+static COMPONENT: LazyLock<PathBuf> =
+    LazyLock::new(|| guests::build("fixtures").join("fixtures.wasm"));
 
 pub fn install(scratch: &Scratch) {
     let output = scratch.run(&["add", COMPONENT.to_str().unwrap(), "--yes"]);
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }
 
+/// A call that asks for progress. No two open requests may share a token.
 pub fn with_progress(tool: &str) -> Value {
-    json!({"name": tool, "_meta": {"progressToken": "p"}})
+    static TOKENS: AtomicU32 = AtomicU32::new(0);
+    json!({"name": tool, "_meta": {"progressToken": TOKENS.fetch_add(1, Ordering::Relaxed)}})
 }
 
 #[test]
@@ -39,7 +29,8 @@ fn progress_is_sent_only_if_asked_for_only_grows_and_comes_before_the_reply() {
     install(&scratch);
     let mut client = scratch.serve(&[]);
     client.call("test_tool_with_progress", json!({})).ok();
-    let id = client.begin("tools/call", with_progress("test_tool_with_progress"));
+    let params = json!({"name": "test_tool_with_progress", "_meta": {"progressToken": "p"}});
+    let id = client.begin("tools/call", params);
     for done in [0.0, 50.0, 100.0] {
         let report = json!({"progressToken": "p", "progress": done, "total": 100.0});
         assert_eq!(client.receive()["params"], report);

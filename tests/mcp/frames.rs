@@ -113,6 +113,17 @@ fn a_request_of_64_mib_is_served_and_a_longer_one_is_refused_by_its_id_wherever_
 }
 
 #[test]
+fn policy_sets_the_largest_request() {
+    let scratch = scratch();
+    scratch.policy("[limits]\nrequest_mib = 1\n");
+    let mut client = scratch.serve_allowing();
+    let refusal = client.request("tools/call", super::write(&"x".repeat(1 << 20)));
+    assert!(refusal["error"]["message"].as_str().unwrap().contains("at most 1 MiB"), "{refusal}");
+    assert_eq!(scratch.text("a.txt"), "one\n");
+    Answer::from(client.request("tools/call", super::write(&"x".repeat(1_000_000)))).ok();
+}
+
+#[test]
 fn a_batch_at_2025_03_26_gets_one_array_with_a_reply_for_each_request() {
     let scratch = scratch();
     let mut client = client_at(&scratch, "2025-03-26", json!({}));

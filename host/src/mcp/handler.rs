@@ -56,9 +56,7 @@ impl Handler {
         let roots = workspace.roots.as_ref().filter(|_| capabilities.roots.is_some());
         let session = match roots {
             None => Ok(workspace.default.clone()),
-            Some(roots) if revision.has_initialize() => {
-                roots.ask(&context.peer, closing, false).await
-            }
+            Some(roots) if revision.has_initialize() => roots.ask(&context.peer, closing).await,
             Some(roots) => match roots.returned(request.input_responses.as_ref()) {
                 Some(session) => session,
                 None => return Ok(input_required([Roots::input_request()], request.request_state)),
@@ -120,12 +118,14 @@ impl Handler {
         self.desk.workspace.default.tools().into_iter().find(|tool| tool.name == name)
     }
 
-    async fn fetch_roots(&self, peer: &Peer<RoleServer>, again: bool) {
+    /// Asks ahead of the next call, which would otherwise have to.
+    async fn fetch_roots(&self, peer: &Peer<RoleServer>) {
         if let Some(roots) = &self.desk.workspace.roots
+            && !roots.is_being_asked()
             && peer.peer_info().is_some_and(|client| client.capabilities.roots.is_some())
         {
             // A call meets the same error, and has someone to tell.
-            let _ = roots.ask(peer, &self.desk.closing, again).await;
+            let _ = roots.ask(peer, &self.desk.closing).await;
         }
     }
 }
@@ -175,18 +175,18 @@ impl ServerHandler for Handler {
         }
         self.announcer.get_or_init(|| {
             let (mut changes, peer) = (self.desk.pipeline.tools_changed(), context.peer.clone());
-            changes.mark_unchanged();
             AbortOnDropHandle::new(tokio::spawn(async move {
                 while changes.changed().await.is_ok()
                     && peer.notify_tool_list_changed().await.is_ok()
                 {}
             }))
         });
-        self.fetch_roots(&context.peer, false).await;
+        self.fetch_roots(&context.peer).await;
     }
 
     async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
-        self.fetch_roots(&context.peer, true).await;
+        self.desk.workspace.roots.iter().for_each(Roots::expire);
+        self.fetch_roots(&context.peer).await;
     }
 
     fn accepted_subscription_filter(&self, _: &SubscriptionFilter) -> Option<SubscriptionFilter> {
@@ -195,7 +195,6 @@ impl ServerHandler for Handler {
 
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
         let mut changes = self.desk.pipeline.tools_changed();
-        changes.mark_unchanged();
         loop {
             tokio::select! {
                 // The sink itself turns this down if the client did not subscribe to it.

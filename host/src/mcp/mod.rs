@@ -16,8 +16,13 @@ use std::time::Duration;
 
 use crate::call::{Pipeline, Session};
 
-/// How long the exit waits for work on other threads, such as the end of a commit.
+/// How long the exit waits for stopped cells to leave their threads. It does not wait out a compiler.
 const LAST_WORK: Duration = Duration::from_secs(1);
+
+/// Stops every call that is left, and lets each write its line in the log.
+fn end(runtime: tokio::runtime::Runtime) {
+    runtime.shutdown_timeout(LAST_WORK);
+}
 
 /// Compiles what the cache lacks, while the server already answers.
 fn compile_in_background(pipeline: &Arc<Pipeline>) -> Option<JoinHandle<()>> {

@@ -5,6 +5,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
@@ -49,6 +50,7 @@ impl Workspace {
             pipeline: pipeline.clone(),
             places,
             default: default.clone(),
+            changes: AtomicU64::default(),
             answer: tokio::sync::Mutex::default(),
             last: Mutex::default(),
         };
@@ -60,22 +62,32 @@ pub struct Roots {
     pipeline: Arc<Pipeline>,
     places: Places,
     default: Arc<Session>,
-    /// Locked while the client is asked. The lock is first come, first served, so the calls that
-    /// wait for it keep their order.
-    answer: tokio::sync::Mutex<Option<Vec<Root>>>,
+    /// How often the client has said that its roots changed.
+    changes: AtomicU64,
+    /// Its last answer, with the count of changes at which it was asked. Locked while it is asked;
+    /// the lock is first come, first served, so the calls that wait for it keep their order.
+    answer: tokio::sync::Mutex<(Option<u64>, Vec<Root>)>,
     last: Mutex<Option<(Vec<Root>, Arc<Session>)>>,
 }
 
 impl Roots {
-    /// The session on the roots of a client that takes requests. It is asked once, or `again`.
+    pub fn expire(&self) {
+        self.changes.fetch_add(1, Ordering::Relaxed);
+    }
+
+    pub fn is_being_asked(&self) -> bool {
+        self.answer.try_lock().is_err()
+    }
+
+    /// The session on the roots of a client that takes requests. It is asked once for each change.
     pub async fn ask(
         &self,
         peer: &Peer<RoleServer>,
         closing: &CancellationToken,
-        again: bool,
     ) -> Result<Arc<Session>> {
-        let mut answer = self.answer.lock().await;
-        if again || answer.is_none() {
+        let (asked_at, roots) = &mut *self.answer.lock().await;
+        let changes = Some(self.changes.load(Ordering::Relaxed));
+        if *asked_at != changes {
             let listed = tokio::select! {
                 biased;
                 listed = tokio::time::timeout(PATIENCE, peer.list_roots()) => listed.ok(),
@@ -84,9 +96,10 @@ impl Roots {
             if listed.is_none() && !closing.is_cancelled() {
                 text::warn("the client offers roots but did not list them; going on without");
             }
-            *answer = Some(listed.and_then(Result::ok).map(|it| it.roots).unwrap_or_default());
+            *roots = listed.and_then(Result::ok).map(|it| it.roots).unwrap_or_default();
+            *asked_at = changes;
         }
-        self.session(answer.as_deref().unwrap_or_default())
+        self.session(roots)
     }
 
     /// The question as an entry of `inputRequests`.

@@ -4,7 +4,7 @@ use reqwest::Method;
 use serde_json::json;
 
 use super::{Events, Server, status, token};
-use crate::mcp::{REQUEST_BYTES, opening, read, scratch, write};
+use crate::mcp::{REQUEST_BYTES, frame, modern, opening, read, scratch, write};
 
 #[tokio::test]
 async fn only_a_live_token_passes_and_the_health_check_needs_none() {
@@ -107,4 +107,27 @@ async fn too_many_requests_are_refused_for_that_identity_alone_and_only_for_a_wh
     assert_eq!(status(list(&calm)).await, 200);
     tokio::time::sleep(std::time::Duration::from_secs(1)).await;
     assert_eq!(status(list(&hasty)).await, 200);
+}
+
+#[tokio::test]
+async fn an_identity_may_hold_only_so_many_requests_open() {
+    let scratch = scratch();
+    // That leaves 193 MiB, and each request below counts for just under 1 MiB.
+    scratch.policy("[limits]\nrequest_mib = 1\n");
+    let server = Server::start(&scratch, &["--rate-limit", "100000"]);
+    let (holder, other) = (token(&scratch, &["holder"]), token(&scratch, &["other"]));
+    let wanted = modern(json!({"notifications": {}}), json!({}));
+    let body = format!("{}{}", " ".repeat(767 << 10), frame(1, "subscriptions/listen", wanted));
+    let listen = |token: &str| {
+        let request = server.modern("subscriptions/listen", json!({})).bearer_auth(token);
+        request.body(body.clone())
+    };
+    let mut open = Vec::new();
+    for _ in 0..193 {
+        open.push(Events::of(listen(&holder)).await);
+    }
+    assert_eq!((status(listen(&holder)).await, status(listen(&other)).await), (429, 200));
+    open.pop();
+    let room = async { while status(listen(&holder)).await != 200 {} };
+    tokio::time::timeout(super::PATIENCE, room).await.unwrap();
 }

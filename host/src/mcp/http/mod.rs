@@ -59,7 +59,7 @@ pub struct Options {
 pub fn serve(pipeline: Arc<Pipeline>, folders: Vec<PathBuf>, options: Options) -> Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
     let served = runtime.block_on(listen(pipeline, folders, options));
-    runtime.shutdown_timeout(super::LAST_WORK);
+    super::end(runtime);
     served
 }
 

@@ -30,7 +30,7 @@ pub fn serve(pipeline: Arc<Pipeline>, folders: &[PathBuf]) -> Result<()> {
         let closing = CancellationToken::new();
         converse(Desk { pipeline, workspace, turns: None, closing }, compiler).await
     });
-    runtime.shutdown_timeout(super::LAST_WORK);
+    super::end(runtime);
     served
 }
 
