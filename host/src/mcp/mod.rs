@@ -2,7 +2,7 @@
 
 pub mod client;
 mod forms;
-mod frame;
+pub mod frame;
 mod handler;
 pub mod http;
 mod progress;

@@ -14,7 +14,7 @@ async fn a_session_serves_calls_until_it_is_deleted() {
     for revision in HANDSHAKE_REVISIONS {
         let session = server.session(&token, revision).await;
         assert_eq!(session.call(1, read()).await.answer().await.ok(), "one\n");
-        assert_eq!(status(session.request(Method::DELETE)).await, 202);
+        assert_eq!(status(session.request(Method::DELETE)).await, 204);
         assert_eq!(status(session.post(&frame(2, "ping", json!({})))).await, 404);
     }
 }
@@ -73,6 +73,6 @@ async fn an_identity_may_have_1024_sessions() {
         while opened.next().await.is_some() {}
     }
     assert_eq!(status(server.open(&token, "2025-11-25")).await, 429);
-    assert_eq!(status(first.request(Method::DELETE)).await, 202);
+    assert_eq!(status(first.request(Method::DELETE)).await, 204);
     assert_eq!(status(server.open(&token, "2025-11-25")).await, 200);
 }

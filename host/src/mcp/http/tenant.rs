@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use bytes::Bytes;
+use http::{Method, Request, StatusCode};
 use http_body_util::{BodyExt, Full};
 use parking_lot::Mutex;
 use rmcp::transport::common::http_header::HEADER_SESSION_ID;
@@ -129,7 +130,12 @@ pub struct Tenant {
 
 impl Tenant {
     pub async fn answer(&self, head: http::request::Parts, body: Bytes) -> Response {
-        let response = self.service.handle(http::Request::from_parts(head, Full::new(body))).await;
+        let is_delete = head.method == Method::DELETE;
+        let mut response = self.service.handle(Request::from_parts(head, Full::new(body))).await;
+        // The Python client takes rmcp's 202 for a failure.
+        if is_delete && response.status() == StatusCode::ACCEPTED {
+            *response.status_mut() = StatusCode::NO_CONTENT;
+        }
         // Only the response shows that a request has opened a session.
         if let Some(Ok(opened)) = response.headers().get(HEADER_SESSION_ID).map(|id| id.to_str())
             && self.sessions.sessions.read().await.len() > SESSIONS
