@@ -105,9 +105,9 @@ fn eleven_megabytes_are_written_and_read_back_a_page_at_a_time() {
 fn a_file_and_a_line_far_larger_than_the_cells_memory_can_be_read() {
     let scratch = Scratch::new();
     scratch.policy("[limits]\nmemory_mib = 16\n").write("f", numbered(1..=2000));
-    // The hole is one line of 256 MiB that takes no room on disk.
+    // The hole is one line of 48 MiB that takes no room on disk.
     let mut file = std::fs::File::options().write(true).open(scratch.ws.join("f")).unwrap();
-    file.seek(SeekFrom::End(256 << 20)).unwrap();
+    file.seek(SeekFrom::End(48 << 20)).unwrap();
     file.write_all(b"end\nlast but one\nlast\n").unwrap();
 
     let mut client = scratch.serve(&[]);
@@ -117,7 +117,7 @@ fn a_file_and_a_line_far_larger_than_the_cells_memory_can_be_read() {
         read(&mut client, json!({"path": "f", "offset": 2002, "limit": 1})),
         "last but one\n"
     );
-    let far = json!({"path": "f", "offset": 2001, "column": (256 << 20) + 1, "limit": 1});
+    let far = json!({"path": "f", "offset": 2001, "column": (48 << 20) + 1, "limit": 1});
     assert_eq!(read(&mut client, far), "end\n");
     let long = read(&mut client, json!({"path": "f", "tail": 3}));
     assert!(long.ends_with("with offset=2001 column=39701.]"));

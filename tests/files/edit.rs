@@ -29,6 +29,7 @@ fn line_ends_stay_and_new_lines_take_those_of_their_place() {
         (b"a\r\nb\r\nc\r\n", "\nb", "", b"a\r\nc\r\n"),
         (b"a\rb\r", "a\nb", "x\ny\nz", b"x\ry\rz\r"),
         (b"a\nb\n", "a\r\nb", "x\r\ny", b"x\ny\n"),
+        (b"a\r\r\nb\r\r\n", "a\nb", "a\nc", b"a\r\r\nc\r\n"),
         (b"", "", "first\n", b"first\n"),
     ]);
 }

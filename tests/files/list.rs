@@ -43,6 +43,20 @@ fn odd_entries_neither_end_a_listing_nor_forge_its_lines() {
     assert!(listing.ends_with("Total: 3 files, 0 directories\nCombined size: 13 B"), "{listing}");
 }
 
+/// macOS and Windows have no such names.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_is_not_utf_8_does_not_end_a_listing() {
+    use std::os::unix::ffi::OsStrExt;
+
+    let (scratch, mut client) = start();
+    scratch.write(std::ffi::OsStr::from_bytes(b"a\xff"), "1").write("b", "22");
+    let listing = client.call("list_directory", json!({"path": "."})).ok();
+    assert_eq!(listing, "[FILE] a\u{fffd}\n[FILE] b");
+    let listing = client.call("list_directory_with_sizes", json!({"path": "."})).ok();
+    assert!(listing.ends_with("Combined size: 2 B, without 1 that could not be read"), "{listing}");
+}
+
 #[test]
 fn file_info_gives_size_times_kind_and_permissions() {
     let (scratch, mut client) = start();

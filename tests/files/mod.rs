@@ -7,6 +7,7 @@ mod edit_property;
 mod errors;
 mod list;
 mod read;
+mod walk_through;
 
 use serde_json::{Value, json};
 

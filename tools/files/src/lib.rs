@@ -13,6 +13,8 @@ mod names;
 mod problem;
 mod read;
 
+pub use edit::{Document, Edit};
+
 toolcell_sdk::export!(
     read::read_text_file,
     read::read_file,

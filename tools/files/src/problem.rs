@@ -64,7 +64,7 @@ fn cause(path: &Path, wanted: Wanted, error: &io::Error) -> String {
         (Some(Kind::Other), _) => {
             "is a pipe, socket or device. Only regular files and folders open; name one of those."
         }
-        (_, ErrorKind::NotFound) => return missing(path),
+        (None, ErrorKind::NotFound) => return missing(path),
         (_, ErrorKind::NotADirectory) => {
             "treats a file as a folder. Check each part of the path with list_directory."
         }

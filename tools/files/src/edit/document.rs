@@ -11,8 +11,8 @@ use crate::encoding::{self, Encoding};
 
 /// How a file spells its text. It is judged once, so that one edit cannot change it for the next.
 pub struct Document {
-    pub encoding: Encoding,
-    pub binary: bool,
+    pub(super) encoding: Encoding,
+    pub(super) binary: bool,
     /// New text is written as Windows-1252.
     legacy: bool,
     /// Lines end in a lone CR.
@@ -34,10 +34,11 @@ impl Document {
     }
 
     /// The text, without the mark of a wide encoding.
-    pub fn text<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
+    pub(super) fn text<'a>(&self, bytes: &'a [u8]) -> Cow<'a, str> {
         self.encoding.decode(&bytes[self.encoding.mark(bytes)..])
     }
 
+    /// `bytes` after the edit. It touches no file.
     pub fn apply(&self, bytes: &[u8], edit: &Edit) -> Result<Vec<u8>> {
         let (old, new) = (edit.old_text.as_str(), edit.new_text.as_str());
         let text = self.text(bytes);
@@ -49,7 +50,10 @@ impl Document {
             false => (self.fold(&text), old.into(), new.into()),
         };
         let found = find::replacement(&view, &old, &new, edit.replace_all == Some(true))?;
-        let Replacement { starts, length, text: new } = narrowed(found, &view);
+        // Narrowing could part a CR that is spelt out from its LF.
+        let spelt = new.contains('\r');
+        let Replacement { starts, length, text: new } =
+            if spelt { found } else { narrowed(found, &view) };
 
         let mut walk = Walk::new(self.encoding, bytes, &text, &view);
         let mut out = Vec::with_capacity(bytes.len() + new.len());
@@ -62,7 +66,8 @@ impl Document {
                 self.encode(&new, &mut out)?;
             } else {
                 let usual = self.line_end_near(&text, text_to, &mut walk.line_end);
-                self.encode(&with_line_ends(&new, &text[text_from..text_to], usual), &mut out)?;
+                let replaced = &text[text_from..text_to];
+                self.encode(&with_line_ends(&new, spelt, replaced, usual), &mut out)?;
             }
             kept = to;
             ensure!(
@@ -127,10 +132,6 @@ fn narrowed(found: Replacement, view: &str) -> Replacement {
         pairs.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum()
     }
     let Replacement { mut starts, length, text } = found;
-    // A CRLF that is spelt out must not be parted from its LF.
-    if text.contains('\r') {
-        return Replacement { starts, length, text };
-    }
     let old = &view[starts[0]..][..length];
     let front = shared(old.chars().zip(text.chars()));
     let back = shared(old[front..].chars().rev().zip(text[front..].chars().rev()));
@@ -140,13 +141,14 @@ fn narrowed(found: Replacement, view: &str) -> Replacement {
 }
 
 /// Gives each LF in `new` the line end at the same place in `replaced`, and after those `usual`.
-fn with_line_ends(new: &str, replaced: &str, usual: &'static str) -> String {
+/// With `spelt`, a CRLF in `new` is the caller's own and stays.
+fn with_line_ends(new: &str, spelt: bool, replaced: &str, usual: &'static str) -> String {
     let mut ends = replaced.split_inclusive('\n').filter_map(|line| line.strip_suffix('\n'));
     let mut text = String::with_capacity(new.len());
     for line in new.split_inclusive('\n') {
         let Some(content) = line.strip_suffix('\n') else { return text + line };
         let end = ends.next().map_or(usual, |old| if old.ends_with('\r') { "\r\n" } else { "\n" });
-        text.extend([content, if content.ends_with('\r') { "\n" } else { end }]);
+        text.extend([content, if spelt && content.ends_with('\r') { "\n" } else { end }]);
     }
     text
 }

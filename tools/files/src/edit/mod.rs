@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use toolcell_sdk::{Context, Result, bail, data, ensure, tool};
 
 use self::diff::Report;
-use self::document::Document;
+pub use self::document::Document;
 use crate::media::read_up_to;
 use crate::names;
 use crate::problem::{Wanted, explain, named};
@@ -24,9 +24,9 @@ const MAX_MIB: u64 = 64;
 
 #[data]
 pub struct Edit {
-    old_text: String,
-    new_text: String,
-    replace_all: Option<bool>,
+    pub old_text: String,
+    pub new_text: String,
+    pub replace_all: Option<bool>,
 }
 
 #[data]
