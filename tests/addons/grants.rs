@@ -154,6 +154,20 @@ fn a_component_sees_only_its_granted_variables() {
 }
 
 #[test]
+fn a_granted_value_stays_out_of_the_log_even_as_a_files_name_or_in_a_url() {
+    let server = Server::start(|_| ok(""));
+    let scratch = with_errands("[grants.errands]\nenv = [\"KEY\"]");
+    let mut client = serve_with_secrets(&scratch);
+    client.call("save-setting", json!({"key": "KEY"})).ok();
+    client.call("read_file", json!({"path": format!("{SECRET}.txt")})).ok();
+    client.call("request", json!({"url": server.url(&format!("/{SECRET}"))})).refused("denied");
+    client.finish();
+    let log = log(&scratch);
+    assert!(!log.contains(&server.host()), "a host's name could spell a secret too: {log}");
+    assert!(!log.contains(SECRET) && log.matches("[granted].txt").count() == 2, "{log}");
+}
+
+#[test]
 fn listing_gives_a_component_no_file_variable_or_network_whatever_is_granted() {
     let (scratch, server) = (Scratch::new(), Server::start(|_| ok("")));
     scratch.policy(&(hosts("nosy", &[&server.host()]) + "env = [\"HOME\"]\nworkspace = \"write\""));

@@ -176,6 +176,6 @@ fn a_plain_components_writes_are_confined_reviewed_and_undone() {
 
     allowed.call("save", json!({"path": path, "text": "new"})).ok();
     assert_eq!(scratch.text("a.txt"), "new");
-    passed(scratch.run(&["undo"]));
+    passed(scratch.run(&["undo", "--yes"]));
     assert_eq!(scratch.tree(), before);
 }

@@ -108,6 +108,17 @@ fn no_name_can_be_taken_from_another_or_lead_out_of_the_store() {
 }
 
 #[test]
+fn an_unrelated_component_with_the_same_file_name_replaces_none_by_chance() {
+    let scratch = Scratch::new();
+    add(&scratch, guest("echo"), &[]);
+    let stranger = lister(&scratch, "echo", r#"other {"type":"object"}"#);
+    assert_rejected(&scratch, &stranger, &[], "without --name: an unrelated component");
+    let newer = keep(&scratch, "echo.v2", &std::fs::read(guest("echo")).unwrap());
+    assert!(add(&scratch, newer, &[]).contains("replaces"));
+    assert!(add(&scratch, stranger, &["--name", "echo"]).contains("replaces"));
+}
+
+#[test]
 fn a_command_must_be_a_program_that_asks_for_none_of_the_shells_powers() {
     let scratch = Scratch::new();
     assert_rejected(&scratch, guest("echo"), &["--command", "echo2"], "not a program");

@@ -32,7 +32,7 @@ pub struct Pipeline {
     pub(super) for_owner: bool,
     pub(super) catalog: Arc<LiveCatalog>,
     /// Granted values, which the log must not show.
-    pub secrets: Arc<[String]>,
+    pub(super) secrets: Arc<[String]>,
     pub(super) approvals: Approvals,
     /// Calls that can write hold this in turn, in the order that they came, so parallel edits all land.
     pub(super) writers: Arc<tokio::sync::Mutex<()>>,
@@ -80,6 +80,11 @@ impl Pipeline {
     /// Fires when a component is added or removed.
     pub fn tools_changed(&self) -> watch::Receiver<()> {
         self.catalog.changes()
+    }
+
+    /// Waits for the commit under way, if any: one that has begun outlives its call.
+    pub async fn settled(&self) {
+        drop(self.writers.lock().await);
     }
 
     /// Whether some first call would have to wait for the compiler.

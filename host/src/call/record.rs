@@ -20,6 +20,7 @@ pub(super) struct Record(Arc<Line>);
 
 struct Line {
     log: Arc<Log>,
+    secrets: Arc<[String]>,
     started: Instant,
     entry: Mutex<Entry>,
 }
@@ -44,6 +45,7 @@ impl Record {
         };
         Self(Arc::new(Line {
             log: session.pipeline.log.clone(),
+            secrets: session.pipeline.secrets.clone(),
             started: Instant::now(),
             entry: entry.into(),
         }))
@@ -102,6 +104,10 @@ impl Drop for Line {
     fn drop(&mut self) {
         let entry = self.entry.get_mut();
         entry.micros = self.started.elapsed().as_micros().try_into().ok();
+        for secret in self.secrets.iter() {
+            let names = entry.paths.iter_mut().chain(&mut entry.changed).chain(&mut entry.programs);
+            names.for_each(|name| *name = name.replace(secret, "[granted]"));
+        }
         self.log.record(entry);
     }
 }

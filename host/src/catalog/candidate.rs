@@ -33,6 +33,19 @@ impl Candidate {
         Ok(Self { uses_http: program.imports("wasi:http/outgoing-handler"), program, manifest })
     }
 
+    /// Two strangers can both be `component.wasm`. One must not replace the other, and get its grant, by chance.
+    pub fn check_succession(&self, store: &Store, origin: &str) -> Result<()> {
+        let Ok(old) = store.record(&self.program.name) else { return Ok(()) };
+        let is_offered = |name: &str| self.manifest.tools.iter().any(|tool| tool.name == name);
+        ensure!(
+            old.origin == origin || old.manifest.tools.iter().any(|tool| is_offered(&tool.name)),
+            "an unrelated component from {} is already named {}",
+            old.origin,
+            self.program.name
+        );
+        Ok(())
+    }
+
     pub fn install(self, store: &Store, origin: String) -> Result<()> {
         let (writer, built_in) = (store.lock()?, Catalog::built_in());
         // Another `add` may have taken one of its names while the user was deciding.

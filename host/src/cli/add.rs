@@ -45,17 +45,22 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let role = if args.command.is_some() { Role::Command } else { Role::Tools };
     let source::Fetched { wasm, name, origin } =
         source::fetch(&args.source, args.sha256.as_deref())?;
-    let name = args.command.or(args.name).unwrap_or(name);
+    let chosen = args.command.or(args.name);
+    let (is_chosen, name) = (chosen.is_some(), chosen.unwrap_or(name));
     let cannot = || format!("cannot add {origin}");
 
     let catalog = Catalog::built_in().with_sound(&store);
-    catalog.check_component_name(&name).with_context(cannot)?;
+    let rename = || if is_chosen { cannot() } else { format!("{} without --name", cannot()) };
+    catalog.check_component_name(&name).with_context(rename)?;
     let (sandbox, program) = (Sandbox::new(places.cache.join("code"), 1), Program::of(&name, wasm));
     let candidate = showing_progress(&format!("Compiling {name}"), || {
         Candidate::examine(&sandbox, program, role)
     });
     let candidate = candidate.with_context(cannot)?;
     catalog.check_room(&name, &candidate.manifest).with_context(cannot)?;
+    if !is_chosen {
+        candidate.check_succession(&store, &origin).with_context(rename)?;
+    }
 
     let summary = summary(&candidate, &origin, &store, &policy)?;
     if args.yes || !terminal::is_interactive() {

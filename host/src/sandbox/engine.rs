@@ -24,7 +24,7 @@ const MAX_POOLED_CELLS: u32 = 1024;
 pub(super) const MAX_INSTANCES: u32 = 64;
 pub(super) const MAX_TABLE_ELEMENTS: usize = 100_000;
 /// A parser in a guest recurses on this stack.
-const WASM_STACK_BYTES: usize = 1 << 20;
+const WASM_STACK_BYTES: usize = 4 << 20;
 /// What a used cell's memory may keep resident: clearing it is quicker than faulting it in again.
 const RESIDENT_BYTES: usize = 1 << 20;
 
