@@ -21,7 +21,7 @@ expect() {
 
 # call TOOL JSON: through the official client.
 call() {
-    npm_package @modelcontextprotocol/client@2.6.0
+    npm_package @modelcontextprotocol/client@2.6.0 >&2
     # Node looks for packages beside the script.
     cp "$root/.ci/components/call.mjs" "$package/"
     node "$package/call.mjs" "$1" "$2" toolcell serve "$workspace" --allow '*'

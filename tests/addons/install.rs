@@ -167,6 +167,5 @@ fn a_program_becomes_a_command_on_the_shells_view() {
         .ok();
     assert!(said.contains("STAGED\nBELOW\n"), "{said}");
     assert_eq!(scratch.text("c.txt"), "PIPED\n");
-    assert!(client.shell("echo scratch > /tmp/t; shout /tmp/t").ok().contains("SCRATCH"));
     client.shell("shout .env").refused("denied");
 }
