@@ -76,3 +76,9 @@ impl std::error::Error for Error {}
 pub fn translate(pattern: &[u8], dialect: Dialect) -> Result<Translation, Error> {
     translator::Translator::new(pattern, dialect).run()
 }
+
+/// Whether the environment asks for the C locale, and so for [`Dialect::bytes`].
+pub fn in_c_locale() -> bool {
+    let mut settings = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(std::env::var_os);
+    settings.find(|locale| !locale.is_empty()).is_some_and(|it| it == "C" || it == "POSIX")
+}

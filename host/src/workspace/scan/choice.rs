@@ -45,6 +45,7 @@ impl Choice {
     /// What the globs take `folder` for, with a slash after it if it is not empty.
     pub fn glob_folder(&self, options: &Options, folder: &str) -> String {
         match path::below(&self.start, folder).unwrap_or_default() {
+            _ if self.globs.is_empty() => String::new(),
             "" => options.glob_prefix.clone(),
             below => [&options.glob_prefix, below, "/"].concat(),
         }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::io::{self, Read};
 use std::sync::Arc;
 
-use super::folder::{Pick, Task, Visit, problem};
+use super::folder::{Pick, Task, Visit};
 use super::memory::Wish;
 use super::needles::{BINARY_PROBE, Encoding, MAX_NEEDLE, Needles};
 use super::queue::Piece;
@@ -44,13 +44,15 @@ struct Giver<'a> {
 
 pub fn give(visit: &Arc<Visit>, picks: Vec<Pick>) -> Vec<Piece<Task>> {
     let (scan, depth) = (&visit.way.scan, visit.way.depth);
-    let looks = scan.options.with_status || scan.options.read.is_some();
-    let handle = match if looks { visit.handle() } else { Ok(None) } {
-        Ok(handle) => handle,
-        Err(fault) => return problem(scan, depth, fault),
-    };
+    let handle = scan.options.looks_at_files().then(|| visit.handle()).flatten();
     let mut giver = Giver { visit, handle, bytes_read: 0, unknown: Vec::new() };
     let (mut batch, mut picks) = (Batch::default(), picks.into_iter());
+    if scan.options.read.is_none() {
+        batch.entries.reserve(picks.len());
+        batch
+            .names
+            .reserve(picks.as_slice().iter().map(|it| visit.listing.name(it.index).len()).sum());
+    }
     while giver.bytes_read < TASK_BYTES
         && let Some(pick) = picks.next()
     {
@@ -99,7 +101,7 @@ impl Giver<'_> {
             Sifted::Miss if reading.list_misses => What::FileMissed,
             Sifted::Miss => return Ok(None),
         };
-        Ok(Some((what, Some(status))))
+        Ok(Some((what, status)))
     }
 
     /// The open folder that holds the entry, unless it has to be reached through the view.
@@ -124,27 +126,28 @@ impl Giver<'_> {
         name: &str,
         reading: &Reading,
         needles: &Needles,
-    ) -> Result<(Sifted, Status)> {
+    ) -> Result<(Sifted, Option<Status>)> {
         let visit = self.visit;
         let Some(folder) = self.holder(pick) else {
             let file = visit.way.scan.tree.open(&self.place(pick, name))?;
             let status = file.status();
             self.bytes_read += status.size;
-            return Ok((sift(file.reader(), status.size, reading, needles)?, status));
+            return Ok((sift(file.reader(), status.size, reading, needles)?, Some(status)));
         };
         let known = visit.record.as_ref().and_then(|it| it.digest(&visit.listing, pick.index));
-        if let Some(digest) = known.filter(|it| it.rules_out(&needles.probe, reading.skip_binary)) {
-            let status = folder.status(name)?;
-            if digest.is_of(&status) {
-                return Ok((Sifted::Miss, status));
-            }
+        if let Some(digest) = known
+            && digest.rules_out(&needles.probe, reading.skip_binary)
+            && digest.is_current(folder, name)
+        {
+            let wanted = reading.list_misses && visit.way.scan.options.with_status;
+            return Ok((Sifted::Miss, wanted.then(|| folder.status(name)).transpose()?));
         }
         let (file, status) = folder.open_file(name)?;
         self.bytes_read += status.size;
         if !known.is_some_and(|digest| digest.is_of(&status)) {
             self.unknown.push(pick.index as u32);
         }
-        Ok((sift(file, status.size, reading, needles)?, status))
+        Ok((sift(file, status.size, reading, needles)?, Some(status)))
     }
 }
 

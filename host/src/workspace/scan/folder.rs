@@ -94,7 +94,7 @@ impl Work for Task {
 }
 
 /// A folder that cannot be opened. One that has just been deleted is merely empty.
-pub(super) fn problem(scan: &Scan, depth: u32, fault: Fault) -> Vec<Piece<Task>> {
+fn problem(scan: &Scan, depth: u32, fault: Fault) -> Vec<Piece<Task>> {
     let mut batch = Batch::default();
     if !matches!(fault, Fault::NotFound) {
         scan.push(&mut batch, fault.into(), depth, "", None);
@@ -117,22 +117,30 @@ impl Visit {
         };
         let (above, name) = path::split(&origin);
         let parent = way.from.as_ref().filter(|from| from.origin.as_deref() == Some(above));
-        let handle = match parent.and_then(|parent| parent.handle.as_ref()) {
-            Some(parent) => parent.open_folder(name)?,
-            None => workspace.disk.folder(&origin)?,
-        };
-
+        let parent = parent.and_then(|parent| parent.handle.as_ref());
         // The rules on what a moved folder holds are not those of the place that it came from.
         let unmoved = origin == *path;
         let record = unmoved.then(|| workspace.remembered.recall(path)).flatten();
-        let listing = match record.as_ref().and_then(|record| record.listing_if_current(&handle)) {
+
+        // A walk for names has no use for an open folder that holds no other.
+        if !scan.options.looks_at_files()
+            && let (Some(parent), Some(known)) = (parent, &record)
+            && known.is_leaf
+            && let Some(listing) = known.listing_if_current(parent, name)
+        {
+            return Ok(Self { way, origin: Some(origin), handle: None, listing, record });
+        }
+        let handle = match parent {
+            Some(parent) => parent.open_folder(name)?,
+            None => workspace.disk.folder(&origin)?,
+        };
+        let listing = match record.as_ref().and_then(|it| it.listing_if_current(&handle, "")) {
             Some(listing) => listing,
             None => {
                 let listing = Arc::new(Listing::read(workspace, &handle, path)?);
                 if unmoved {
-                    let wish =
-                        Wish { path: path.clone(), listing: listing.clone(), files: Vec::new() };
-                    scan.wishes.lock().push(wish);
+                    let (path, listing) = (path.clone(), listing.clone());
+                    scan.wishes.lock().push(Wish { path, listing, files: Vec::new() });
                 }
                 listing
             }
@@ -141,10 +149,10 @@ impl Visit {
         Ok(Self { way, origin: Some(origin), handle, listing, record })
     }
 
-    /// The folder on the disk, if the call has touched nothing in it.
-    pub fn handle(&self) -> Result<Option<Arc<Folder>>> {
-        let open = |origin| self.way.scan.tree.workspace.disk.folder(origin).map(Arc::new);
-        self.handle.clone().map(Ok).or_else(|| self.origin.as_deref().map(open)).transpose()
+    /// The folder on the disk, if the call has touched nothing in it and it still opens.
+    pub fn handle(&self) -> Option<Arc<Folder>> {
+        let disk = &self.way.scan.tree.workspace.disk;
+        self.handle.clone().or_else(|| Some(disk.folder(self.origin.as_ref()?).ok()?.into()))
     }
 
     pub fn is_as_on_disk(&self) -> bool {

@@ -51,6 +51,12 @@ pub struct Options {
     pub read: Option<Reading>,
 }
 
+impl Options {
+    fn looks_at_files(&self) -> bool {
+        self.with_status || self.read.is_some()
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Links {
     #[default]

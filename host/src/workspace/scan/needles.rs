@@ -1,6 +1,6 @@
 //! Tells whether a file holds the strings that every match needs.
 
-use aho_corasick::{AhoCorasick, MatchKind};
+use aho_corasick::{AhoCorasick, BuildError, packed};
 use memchr::memmem::Finder;
 
 use super::Reading;
@@ -20,7 +20,8 @@ pub struct Needles {
 }
 
 enum Set {
-    One(Box<Finder<'static>>),
+    Few(Vec<Finder<'static>>),
+    Several(packed::Searcher),
     Many(AhoCorasick),
 }
 
@@ -31,14 +32,7 @@ impl Needles {
         if count > MAX_NEEDLES || reading.required.iter().flatten().any(too_long) {
             return Err(format!("a walk takes {MAX_NEEDLES} needles of {MAX_NEEDLE} bytes"));
         }
-        let sets = reading.required.iter().map(|set| match &set[..] {
-            [one] => Ok(Set::One(Finder::new(one).into_owned().into())),
-            // Only this kind of match gets the vectorised search.
-            many => AhoCorasick::builder()
-                .match_kind(MatchKind::LeftmostFirst)
-                .build(many)
-                .map(Set::Many),
-        });
+        let sets = reading.required.iter().map(|set| Set::new(set));
         let sets = sets.collect::<Result<_, _>>().map_err(|error| error.to_string())?;
         Ok(Self { sets, fold_case: reading.fold_case, probe: Probe::new(&reading.required) })
     }
@@ -69,9 +63,23 @@ impl Needles {
 }
 
 impl Set {
+    fn new(needles: &[Vec<u8>]) -> Result<Self, BuildError> {
+        /// Up to this many, a pass for each is quicker than one for all.
+        const FEW: usize = 2;
+        if needles.len() <= FEW {
+            return Ok(Self::Few(needles.iter().map(|it| Finder::new(it).into_owned()).collect()));
+        }
+        // Left to itself, the automaton looks for the needles' first bytes, however common.
+        match packed::Searcher::new(needles) {
+            Some(searcher) => Ok(Self::Several(searcher)),
+            None => AhoCorasick::new(needles).map(Self::Many),
+        }
+    }
+
     fn is_in(&self, text: &[u8]) -> bool {
         match self {
-            Self::One(finder) => finder.find(text).is_some(),
+            Self::Few(finders) => finders.iter().any(|finder| finder.find(text).is_some()),
+            Self::Several(searcher) => searcher.find(text).is_some(),
             Self::Many(finder) => finder.is_match(text),
         }
     }

@@ -85,13 +85,12 @@ impl Fixture {
 
     /// Searches, and waits until the memory has learnt from that. Gives its size.
     fn learn(&self) -> u64 {
-        let walk = Arc::strong_count(&self.workspace);
         self.holding("anything");
-        // A helper may be the last to let go of the walk.
-        while Arc::strong_count(&self.workspace) > walk {
+        // A helper may be the last to let go of the walk, and only then does the learner start.
+        while Arc::strong_count(&self.workspace) > 1 {
             std::thread::sleep(Duration::from_millis(2));
         }
-        let (bytes, text) = self.workspace.remembered.settled();
+        let (bytes, text) = self.workspace.remembered.size();
         assert!(bytes * TEXT_PER_BYTE <= text, "{bytes} bytes for {text}");
         bytes
     }
@@ -103,7 +102,7 @@ fn searching(needle: &str) -> Options {
     Options { read: Some(read), skip, ..Options::default() }
 }
 
-/// What a search should find, where each `.gitignore` holds one plain name.
+/// What a search should find, or with no needle a walk, where each `.gitignore` holds one plain name.
 fn plainly(folder: &Path, prefix: &str, needle: &str, ignored: &[String]) -> Vec<String> {
     let mut ignored = ignored.to_vec();
     ignored.extend(fs::read_to_string(folder.join(".gitignore")));
@@ -112,7 +111,7 @@ fn plainly(folder: &Path, prefix: &str, needle: &str, ignored: &[String]) -> Vec
     let mut names: Vec<_> = names.filter(|name| !ignored.contains(name)).collect();
     names.sort();
     let found = names.iter().flat_map(|name| match fs::read_to_string(folder.join(name)) {
-        Ok(text) if text.contains(needle) && !text.contains('\0') => {
+        Ok(text) if needle.is_empty() || (text.contains(needle) && !text.contains('\0')) => {
             vec![format!("{prefix}{name}")]
         }
         Ok(_) => Vec::new(),
@@ -172,6 +171,9 @@ fn a_search_is_never_stale() {
             let _ = time.and_then(|time| fs::File::open(at(path))?.set_modified(time));
         }
         assert_eq!(fixture.holding(&word), plainly(&fixture.root, "", &word, &[]), "round {round}");
+        let names = fixture.walk(Options { read: None, ..searching("") });
+        let names: Vec<_> = names.into_iter().map(|(path, _)| path).collect();
+        assert_eq!(names, plainly(&fixture.root, "", "", &[]), "round {round}");
     }
 }
 
@@ -203,7 +205,7 @@ fn a_remembered_file_is_not_read_again() {
     let folder = format!("{}/d0/s0", fixture.workspace.working_folder());
     let Some(record) = fixture.workspace.remembered.recall(&folder) else { return };
     let listing =
-        record.listing_if_current(&fixture.workspace.disk.folder(&folder).unwrap()).unwrap();
+        record.listing_if_current(&fixture.workspace.disk.folder(&folder).unwrap(), "").unwrap();
     let ruled_out = |needle: &str| {
         let probe = super::memory::Probe::new(&[vec![needle.into()]]);
         record.digest(&listing, 0).unwrap().rules_out(&probe, false)

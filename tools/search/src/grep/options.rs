@@ -72,6 +72,7 @@ pub struct Options {
 impl Options {
     pub fn parse(args: Vec<String>) -> Result<Self, Failure> {
         let mut o = Self { separator: Some("--".into()), ..Self::default() };
+        o.settings.ascii = toolcell_posix_regex::in_c_locale();
         o.language = match args.first().map(String::as_str) {
             Some("egrep") => Some(Language::Posix(Syntax::Extended)),
             Some("fgrep") => Some(Language::Posix(Syntax::Fixed)),

@@ -124,8 +124,9 @@ impl<'a> Printer<'a> {
     }
 
     fn text(&mut self, line: &Line, start: usize, text: &[u8]) -> io::Result<()> {
-        if self.options.binary != Binary::Text && str::from_utf8(text).is_err() {
-            self.file.withheld = true;
+        let any_bytes = self.options.binary == Binary::Text || self.options.settings.ascii;
+        if !any_bytes && str::from_utf8(text).is_err() {
+            (self.file.withheld, self.file.printed_to) = (true, None);
             return Ok(());
         }
         let mark = if line.selected { ':' } else { '-' };
@@ -159,7 +160,7 @@ impl Sink for Printer<'_> {
         self.file.count += 1;
         match self.options.report {
             Report::Lines if self.file.has_nul => {
-                self.file.withheld = true;
+                (self.file.withheld, self.used) = (true, true);
                 Ok(false)
             }
             Report::Lines => {

@@ -20,7 +20,11 @@ pub fn translate(pattern: &str) -> Result<String, String> {
 }
 
 fn quote(c: char, out: &mut String) {
-    let _ = write!(out, "\\x{{{:X}}}", u32::from(c));
+    if c.is_ascii() {
+        let _ = write!(out, "\\x{:02X}", u32::from(c));
+    } else {
+        out.push(c);
+    }
 }
 
 fn escape(chars: &mut Peekable<Chars>, out: &mut String, in_class: bool) -> Result<(), String> {

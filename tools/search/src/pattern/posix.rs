@@ -14,7 +14,7 @@ impl Pattern {
         mut settings: Settings,
         longest: bool,
     ) -> Result<Self, String> {
-        let mut dialect = Dialect { syntax, ..Dialect::default() };
+        let mut dialect = Dialect { syntax, bytes: settings.ascii, ..Dialect::default() };
         let (mut texts, mut backtracks, mut ambiguous) = (Vec::new(), false, patterns.len() > 1);
         for pattern in patterns {
             let done = translate(pattern, dialect).map_err(|error| error.to_string())?;

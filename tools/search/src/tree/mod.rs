@@ -75,9 +75,9 @@ fn read(start: &str, options: &Options, complaints: &mut Complaints) -> Result<N
     if !unopened {
         walk::walk(start, &walk::prefix(start), &walk, |entry| {
             close(&mut open, entry.depth);
-            if !matches!(entry.what, What::LinkBroken | What::NotPermitted)
-                && complaints.about(entry)
-            {
+            let shown = entry.what == What::LinkBroken
+                || (entry.what == What::NotPermitted && entry.name.is_empty());
+            if !shown && complaints.about(entry) {
                 return Ok(Step::Continue);
             }
             let (name, folder) = (entry.name, is_folder(entry.what));

@@ -35,7 +35,7 @@ pub struct Options {
 
 impl Options {
     pub fn parse(args: Vec<String>) -> Result<Self, Failure> {
-        let mut o = Self::default();
+        let mut o = Self { ascii: toolcell_posix_regex::in_c_locale(), ..Self::default() };
         let mut parser = lexopt::Parser::from_iter(args);
         while let Some(arg) = parser.next()? {
             match arg {

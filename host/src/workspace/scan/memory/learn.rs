@@ -30,7 +30,7 @@ pub struct Wish {
 
 #[derive(Debug, Default)]
 pub(super) struct Learner {
-    pub running: bool,
+    running: bool,
     /// Only the latest walk's: what an earlier one missed, a later one will ask for again.
     next_round: Vec<Wish>,
     resting_until: Option<Instant>,
@@ -87,7 +87,7 @@ fn study(
     buffer: &mut [u8],
 ) -> Option<Record> {
     let path = &wishes[0].path;
-    let status = proof::folder_status(folder)?;
+    let status = proof::brief_status(folder, "")?;
     let stamp = Stamp::if_ripe(&status);
     let mut listing = Listing::read(workspace, folder, path).ok()?;
     let names =
@@ -124,8 +124,9 @@ fn study(
     // Each entry may come to have a verdict, of one byte.
     let contents = listing.shrink() + listing.len() + size_of_val(&files[..]) + filters.len();
     let bytes = (RECORD_OVERHEAD + path.len() + contents) as u64;
+    let is_leaf = listing.iter().all(|(_, kind)| kind != Kind::Folder);
     let (listing, verdicts) = (listing.into(), Mutex::default());
-    Some(Record { stamp, listing, files, filters, verdicts, bytes, text })
+    Some(Record { stamp, listing, is_leaf, files, filters, verdicts, bytes, text })
 }
 
 /// Adds the file's filter, if it has one, to `filters`.

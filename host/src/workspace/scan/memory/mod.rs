@@ -7,7 +7,7 @@ mod filter;
 mod learn;
 mod proof;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use parking_lot::{Mutex, RwLock};
@@ -36,7 +36,7 @@ pub struct Memory {
 
 #[derive(Debug, Default)]
 struct Folders {
-    by_path: BTreeMap<String, Arc<Record>>,
+    by_path: HashMap<String, Arc<Record>>,
     /// The sums of the records' own figures.
     bytes: u64,
     text: u64,
@@ -48,6 +48,8 @@ pub struct Record {
     /// None if it was changing at the time.
     stamp: Option<Stamp>,
     listing: Arc<Listing>,
+    /// It held no folder.
+    pub is_leaf: bool,
     /// One for each entry, or none at all.
     files: Vec<FileRecord>,
     filters: Vec<u8>,
@@ -130,12 +132,9 @@ impl Memory {
         false
     }
 
-    /// What it takes and what it covers, in bytes, once it has learnt all that it was asked to.
+    /// What it takes and what it covers, in bytes.
     #[cfg(test)]
-    pub(super) fn settled(&self) -> (u64, u64) {
-        while self.learner.lock().running {
-            std::thread::sleep(std::time::Duration::from_millis(2));
-        }
+    pub(super) fn size(&self) -> (u64, u64) {
         let folders = self.folders.read();
         (folders.bytes, folders.text)
     }
@@ -150,16 +149,19 @@ impl Folders {
     }
 
     fn forget_tree(&mut self, path: &str) {
-        // `0` is the character after `/`.
-        let below = self.by_path.range(format!("{path}/")..format!("{path}0"));
-        let below: Vec<String> = below.map(|(path, _)| path.clone()).collect();
-        below.iter().map(String::as_str).chain([path]).for_each(|path| drop(self.remove(path)));
+        let mut paths = vec![path.to_owned()];
+        while let Some(path) = paths.pop() {
+            let Some(record) = self.remove(&path) else { continue };
+            let folders = record.listing.iter().filter(|(_, kind)| *kind == Kind::Folder);
+            paths.extend(folders.map(|(name, _)| format!("{path}/{name}")));
+        }
     }
 }
 
 impl Record {
-    pub fn listing_if_current(&self, folder: &Folder) -> Option<Arc<Listing>> {
-        (self.stamp? == Stamp::of_folder(folder)?).then(|| self.listing.clone())
+    /// The entries, if they are still those of `name` in `folder`; an empty name means `folder`.
+    pub fn listing_if_current(&self, folder: &Folder, name: &str) -> Option<Arc<Listing>> {
+        (self.stamp? == Stamp::at(folder, name)?).then(|| self.listing.clone())
     }
 
     /// The verdicts on `listing` under the rules that `key` stands for.
@@ -189,6 +191,10 @@ impl Record {
 }
 
 impl Digest<'_> {
+    pub fn is_current(&self, folder: &Folder, name: &str) -> bool {
+        Some(self.stamp) == Stamp::at(folder, name)
+    }
+
     pub fn is_of(&self, status: &Status) -> bool {
         self.stamp == Stamp::of(status)
     }

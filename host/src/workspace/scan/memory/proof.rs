@@ -15,7 +15,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-pub use platform::{folder_status, is_dependable, settle};
+pub use platform::{brief_status, is_dependable, settle};
 
 use crate::workspace::disk::Folder;
 use crate::workspace::{Instant, Status, now};
@@ -36,8 +36,9 @@ impl Stamp {
         Self(KEY.hash_one([device, inode, size, modified as u64, changed as u64]))
     }
 
-    pub fn of_folder(folder: &Folder) -> Option<Self> {
-        folder_status(folder).as_ref().map(Self::of)
+    /// Of an entry of `folder` or, with an empty name, of the folder itself.
+    pub fn at(folder: &Folder, name: &str) -> Option<Self> {
+        brief_status(folder, name).as_ref().map(Self::of)
     }
 
     /// None unless any change from now on will give another stamp.
@@ -54,7 +55,7 @@ mod platform {
     use std::fs::File;
     use std::os::fd::AsRawFd;
 
-    use rustix::fs::{SeekFrom, fstat, fstatfs, seek};
+    use rustix::fs::{AtFlags, SeekFrom, fstatfs, seek, statat};
 
     use super::{Folder, Instant, Status};
 
@@ -67,12 +68,19 @@ mod platform {
 
     /// As much of it as a stamp takes, in one system call.
     #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between processors")]
-    pub fn folder_status(folder: &Folder) -> Option<Status> {
-        let found = fstat(folder).ok()?;
-        let changed = (found.st_ctime as Instant).checked_mul(1_000_000_000)?;
-        let changed = changed.checked_add(found.st_ctime_nsec as Instant)?;
-        let (device, inode) = (found.st_dev as u64, found.st_ino as u64);
-        Some(Status { device, inode, changed, ..Status::default() })
+    pub fn brief_status(folder: &Folder, name: &str) -> Option<Status> {
+        let found = statat(folder, name, AtFlags::SYMLINK_NOFOLLOW | AtFlags::EMPTY_PATH).ok()?;
+        let time = |seconds: Instant, nanos: Instant| {
+            seconds.checked_mul(1_000_000_000)?.checked_add(nanos)
+        };
+        Some(Status {
+            device: found.st_dev as u64,
+            inode: found.st_ino as u64,
+            size: found.st_size as u64,
+            changed: time(found.st_ctime as Instant, found.st_ctime_nsec as Instant)?,
+            modified: time(found.st_mtime as Instant, found.st_mtime_nsec as Instant)?,
+            ..Status::default()
+        })
     }
 
     /// Closes the second and third ways, and says whether that worked.
@@ -95,7 +103,7 @@ mod platform {
         false
     }
 
-    pub fn folder_status(_: &Folder) -> Option<Status> {
+    pub fn brief_status(_: &Folder, _: &str) -> Option<Status> {
         None
     }
 
