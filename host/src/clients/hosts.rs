@@ -206,13 +206,14 @@ pub fn recognise(path: &Path) -> Option<(&'static Host, &'static File)> {
     let fit = |file: &File| {
         let pairs = file.path.rsplit('/').zip(path.iter().rev().filter_map(|part| part.to_str()));
         let shared = pairs.take_while(|(pattern, part)| super::wildcard(pattern, part)).count();
-        // Other names are too common to say whose they are without their folders.
-        let telling =
-            ["claude_desktop_config.json", "mcp_config.json"].iter().any(|it| path.ends_with(it));
-        let whole = shared == file.path.split('/').count() && file.path != "config.toml";
-        (!file.servers.is_empty()
-            && (whole || (telling && shared > 0 && !file.path.ends_with("*.json"))))
-        .then_some(shared)
+        let name = file.path.rsplit('/').next().unwrap_or_default();
+        // Some names say whose they are in any folder, and some say nothing without theirs.
+        let enough = match name {
+            "claude_desktop_config.json" | "mcp_config.json" => 1,
+            "settings.json" | "config.toml" => file.path.split('/').count().max(2),
+            _ => file.path.split('/').count(),
+        };
+        (shared >= enough && !file.servers.is_empty()).then_some(shared)
     };
     let fitting = files().filter_map(|(host, file)| Some((fit(file)?, (host, file))));
     fitting.min_by_key(|(shared, _)| std::cmp::Reverse(*shared)).map(|(_, found)| found)
@@ -371,6 +372,14 @@ mod tests {
         let found = paths(Windows, &[("AppData", "R:"), ("LOCALAPPDATA", "L:")]);
         assert_among(&found, &windows);
         assert!(!found.iter().any(|path| path.starts_with("/etc")));
+    }
+
+    #[test]
+    fn a_file_is_recognised_only_by_a_telling_path() {
+        let host = |path| recognise(Path::new(path)).map(|(host, _)| host.id);
+        assert_eq!(host("/a/.zed/settings.json"), Some("zed"));
+        assert_eq!(host("/a/claude_desktop_config.json"), Some("claude-desktop"));
+        assert_eq!(["/a/settings.json", "/a/mcp.json", "/a/config.toml"].map(host), [None; 3]);
     }
 
     #[test]

@@ -1,17 +1,17 @@
 //! Other programs' MCP servers: audit, fleet policy, install and launch.
 
 pub mod audit;
-mod command;
-mod document;
+pub mod command;
+pub mod document;
 pub mod hosts;
 pub mod install;
 mod jsonc;
 pub mod launch;
 pub mod machine;
-mod package;
+pub mod package;
 mod rewrite;
-mod runners;
-mod secrets;
+pub mod runners;
+pub mod secrets;
 mod variables;
 
 /// Whether `word` is in a list that has a space between its words.

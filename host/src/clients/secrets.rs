@@ -7,7 +7,7 @@ use super::variables::{self, Syntax};
 
 const MASK: &str = "***";
 
-/// The last word of a name that holds a credential, or the end of that word (`PGPASSWORD`).
+/// How the name of a credential ends, as in `PGPASSWORD` and `--api-key`.
 const STRONG_WORDS: &str =
     "token secret password passwd passphrase apikey authorization cookie credential credentials";
 /// Words that also name harmless things, so that a short value is not reported.
@@ -48,8 +48,7 @@ fn classify(name: &str) -> Option<Name> {
     }
     let strong = |word: &str| STRONG_WORDS.split_whitespace().any(|end| word.ends_with(end));
     let words: Vec<_> = spaced.split_whitespace().collect();
-    let last = *words.last()?;
-    if strong(last) && words[0] != "no" {
+    if strong(&words.concat()) && words.first() != Some(&"no") {
         Some(Name::Strong)
     } else if words.iter().any(|word| among(HARMLESS_WORDS, word)) || name == "PWD" {
         None
@@ -243,7 +242,7 @@ mod tests {
         for (line, shown) in [
             ("--token abc", "--token ***"),
             ("--apiKey=abc x", "--apiKey=*** x"),
-            ("--api-key abcdefgh", "--api-key ***"),
+            ("--key abcdefgh", "--key ***"),
             ("-e 'PGPASSWORD=a b'", "-e PGPASSWORD=***"),
             ("-H 'Authorization: Bearer abc'", "-H Authorization: Bearer ***"),
             ("'x --password \"a b\" y'", "x --password \"***\" y"),

@@ -50,14 +50,19 @@ impl Inventory {
     /// Reads a file, and says whether it exists.
     pub fn read(&mut self, origin: Origin, file: &File) -> bool {
         let Some(text) = document::read(&origin.path).transpose() else { return false };
+        self.add(origin, file, text.as_deref().map_err(Unreadable::clone));
+        true
+    }
+
+    /// Takes in a file's text, or the reason that there is none.
+    pub fn add(&mut self, origin: Origin, file: &File, text: Result<&str, Unreadable>) {
         let origin = Rc::new(origin);
         self.files.push(origin.clone());
         let outcome = text.and_then(|text| {
-            let document = Document::parse(&text, Format::of(&origin.path))?;
+            let document = Document::parse(text, Format::of(&origin.path))?;
             Reader { inventory: self, document: &document, file }.read(&origin)
         });
         self.problems.extend(outcome.err().map(|why| Problem { origin, why }));
-        true
     }
 
     /// Reads a file that something names, so that its absence is a problem.

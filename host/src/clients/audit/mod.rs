@@ -18,6 +18,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
+use super::hosts::{ANY_FILE, ANY_HOST};
 use super::machine::Machine;
 pub use fleet::Allowlist;
 use fleet::Fleet;
@@ -69,4 +70,14 @@ pub fn audit(machine: &Machine, options: &Options) -> Result<(Report, Allowlist)
     report.mask_recurring(servers)?;
     let allowlist = fleet::allowlist(servers, &report.servers);
     Ok((report, allowlist))
+}
+
+/// The masked command or address of each server in a configuration, whose `name` gives its format.
+/// It reads no file, so that it can be fuzzed.
+pub fn servers_in(name: &str, text: &str) -> Vec<Vec<String>> {
+    let origin =
+        server::Origin { host: &ANY_HOST, path: name.into(), scope: ANY_FILE.scope, project: None };
+    let mut inventory = inventory::Inventory::default();
+    inventory.add(origin, &ANY_FILE, Ok(text));
+    inventory.servers.iter().map(|server| super::secrets::mask_argv(server.words())).collect()
 }
