@@ -234,6 +234,17 @@ fn the_history_keeps_seven_days_within_its_cap() {
     assert!(!scratch.ws.join("big7").exists());
 }
 
+#[test]
+fn a_cloned_repository_cannot_push_other_commits_out_of_the_history() {
+    let scratch = with_probe();
+    scratch.write(".toolcell.toml", "[limits]\nhistory_mib = 1");
+    let mut client = scratch.serve_allowing();
+    for name in ["a", "b", "c"] {
+        client.script(&format!("mebibytes {name} 1")).ok();
+    }
+    assert_eq!(passed(scratch.run(&["diff", "--list"])).lines().count(), 3);
+}
+
 /// What a release has stored must open in every later one.
 #[cfg(unix)]
 #[test]

@@ -224,8 +224,17 @@ impl Policy {
     }
 
     pub fn limits(&self) -> Limits {
+        self.limits_under(&self.floors)
+    }
+
+    /// For what all of the user's workspaces share, in which no repository or token has a say.
+    pub fn machine_limits(&self) -> Limits {
+        self.limits_under(&self.floors[..1])
+    }
+
+    fn limits_under(&self, floors: &[Floor]) -> Limits {
         let own = Limits::DEFAULT.with(&self.user.limits, |_, chosen| chosen);
-        self.floors.iter().fold(own, |limits, floor| limits.with(&floor.file.limits, u64::min))
+        floors.iter().fold(own, |limits, floor| limits.with(&floor.file.limits, u64::min))
     }
 
     /// The administrator's grant to a component, else the user's.

@@ -53,6 +53,8 @@ pub struct Workspace {
     /// toolcell's own files that lie in the workspace, folded.
     own: Vec<String>,
     limits: Limits,
+    /// The size of the whole history, which other workspaces share.
+    history_cap: u64,
     /// Where large staged files wait.
     spool_folder: PathBuf,
     history: History,
@@ -124,6 +126,7 @@ impl Workspace {
             rules: policy.path_rules()?,
             spool_folder: places.state.clone(),
             history: History::new(places),
+            history_cap: policy.machine_limits().history_bytes(),
             remembered: scan::Memory::default(),
             disk,
             aliases,

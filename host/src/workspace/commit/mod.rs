@@ -32,9 +32,8 @@ impl Changes {
     /// Blocks until the changes would survive a power cut. Gives the commit's id.
     pub fn commit(&self, author: Author) -> Result<String, Refusal> {
         let (workspace, history) = (&self.workspace, &self.workspace.history);
-        let cap = workspace.limits.history_bytes();
         let size: u64 = self.list.iter().filter_map(replaced).map(|before| before.size).sum();
-        if size > cap {
+        if size > workspace.limits.history_bytes() {
             return Err(Refusal::limit(
                 "history_mib",
                 format_args!("undo would need {} MiB of old files kept", size.div_ceil(1 << 20)),
@@ -78,7 +77,7 @@ impl Changes {
         drop(journal);
         // The commit stands either way, and the next one tidies up after it.
         if let Err(fault) =
-            settle::finish(&plan, history).and_then(|()| Ok(history.prune(added, cap)?))
+            settle::finish(&plan, history).and_then(|()| Ok(history.prune(added, workspace.history_cap)?))
         {
             text::warn(format_args!("cannot tidy up after commit {}: {fault}", commit.id));
         }
