@@ -4,12 +4,7 @@ use std::sync::LazyLock;
 
 /// Whether the environment asks for the C locale, in which every byte is a character.
 pub fn are_bytes() -> bool {
-    static C_LOCALE: LazyLock<bool> = LazyLock::new(|| {
-        let mut settings = ["LC_ALL", "LC_CTYPE", "LANG"].into_iter().filter_map(std::env::var_os);
-        settings
-            .find(|locale| !locale.is_empty())
-            .is_some_and(|locale| locale == "C" || locale == "POSIX")
-    });
+    static C_LOCALE: LazyLock<bool> = LazyLock::new(toolcell_posix_regex::in_c_locale);
     *C_LOCALE
 }
 
