@@ -12,7 +12,7 @@ pub use plan::is_slot_name;
 
 use super::change::{Change, Changes, Side, buffered, conflict, trouble};
 use super::diff::MAX_SHOWN_BYTES;
-use super::fault::{Fault, Optional, Result};
+use super::fault::{Optional, Result};
 use super::history::record::{Draft, Journal, Phase};
 use super::history::{self, Commit, History};
 use super::status::{Kind, Status};
@@ -221,7 +221,7 @@ impl Workspace {
             return Ok(());
         }
         let plan = Plan::new(&commit);
-        let only = commit.changes.first().ok_or(Fault::Invalid)?.side();
+        let only = commit.changes[0].side();
         if journal.phase == Phase::Done
             || (plan.is_one_rename()
                 && plan.holds(&only.path, only)?

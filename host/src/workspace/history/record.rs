@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::places;
 use crate::workspace::change::{Change, Side, buffered, digest};
 use crate::workspace::disk::{Root, checkpoint, write_at};
+use crate::workspace::path;
 
 const MAGIC: &[u8] = b"toolcell commit 1\n";
 const HEADER_BYTES: usize = MAGIC.len() + 1 + 8;
@@ -54,7 +55,20 @@ impl Commit {
         let mut file = File::open(path)?;
         let (_, start) = read_header(&mut file)?;
         file.seek(SeekFrom::Start(start))?;
-        Ok(Self { file: path.to_owned(), ..serde_json::from_reader(buffered(file))? })
+        let commit = Self { file: path.to_owned(), ..serde_json::from_reader(buffered(file))? };
+        if !commit.is_sound() {
+            return Err(io::Error::new(io::ErrorKind::InvalidData, "it describes no possible commit"));
+        }
+        Ok(commit)
+    }
+
+    /// Recovery acts on these paths with no view in between.
+    fn is_sound(&self) -> bool {
+        let is_plain = |side: &Side| {
+            let within = self.roots.iter().any(|root| path::is_within(&root.path, &side.path));
+            within && side.path.split('/').skip(1).all(|name| !["", ".", ".."].contains(&name))
+        };
+        !self.changes.is_empty() && !self.id.contains('/') && self.changes.iter().flat_map(Change::sides).all(is_plain)
     }
 
     /// The bytes of one side, if they were saved, once they are known to be whole.
