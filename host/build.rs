@@ -12,23 +12,25 @@ const TARGET: &str = "wasm32-wasip2";
 
 fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let project = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("..");
-    let tools = project.join("tools");
-    println!("cargo::rerun-if-changed={}", tools.display());
-    println!("cargo::rerun-if-changed={}", project.join("wit").display());
-
+    let project = project(&out)?;
+    let (tools, wit) = (project.join("tools"), project.join("wit"));
     fs::write(out.join("sdk.rs"), sdk_table(&project)?)?;
+    let bindgen = format!("wasmtime::component::bindgen!({{ path: {wit:?}, $($options)* }});");
+    let bindings =
+        format!("macro_rules! bindings {{ ({{ $($options:tt)* }}) => {{ {bindgen} }} }}");
+    fs::write(out.join("bindings.rs"), bindings)?;
 
-    // OUT_DIR is TARGET/PROFILE/build/CRATE/out. Every profile shares one build of the guests.
-    let guests = out.ancestors().nth(4).context("OUT_DIR is too shallow")?.join("guests");
-    let components = components(&tools)?;
-    if !components.is_empty() {
-        install_target()?;
-        build(&tools, &guests)?;
+    // OUT_DIR is TARGET[/PLATFORM]/PROFILE/build/CRATE/out. All of those share one build of the guests.
+    let mut target = out.ancestors().nth(4).context("OUT_DIR is too shallow")?.to_owned();
+    if target.ends_with(env::var("TARGET")?) {
+        target.pop();
     }
+    let guests = target.join("guests");
+    install_target()?;
+    build(&tools, &guests)?;
 
     let mut table = String::from("&[\n");
-    for name in components {
+    for name in components(&tools)? {
         let wasm = fs::read(guests.join(TARGET).join(format!("release/toolcell_{name}.wasm")))?;
         let copy = out.join(format!("{name}.wasm"));
         fs::write(&copy, &wasm)?;
@@ -41,6 +43,35 @@ fn main() -> Result<()> {
         )?;
     }
     Ok(fs::write(out.join("embedded.rs"), table + "]")?)
+}
+
+/// The folder that holds `tools/` and `wit/`: the checkout, or a copy of what a packaged crate carries.
+fn project(out: &Path) -> Result<PathBuf> {
+    let host = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
+    if host.join("Cargo.toml.orig").exists() {
+        unpack(&host.join("bundle"), &out.join("project"))?;
+        return Ok(out.join("project"));
+    }
+    let checkout = host.parent().context("host/ has no parent")?;
+    for folder in ["tools", "wit"] {
+        println!("cargo::rerun-if-changed={}", checkout.join(folder).display());
+    }
+    Ok(checkout.to_owned())
+}
+
+/// Cargo leaves out of a package any folder with a `Cargo.toml`, so the bundle's end in `.in`.
+fn unpack(from: &Path, to: &Path) -> Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from)? {
+        let entry = entry?;
+        let copy = to.join(entry.file_name().to_string_lossy().trim_end_matches(".in"));
+        if entry.file_type()?.is_dir() {
+            unpack(&entry.path(), &copy)?;
+        } else {
+            fs::write(copy, fs::read(entry.path())?)?;
+        }
+    }
+    Ok(())
 }
 
 /// What `toolcell new` copies into a crate, by its path in the project.

@@ -143,10 +143,10 @@ impl Approvals {
         let returned = if let Route::Retry(returned) = route { returned.take() } else { None };
         let returned = returned.map(|returned| self.redeem(returned, &key)).transpose()?.flatten();
         if let Some(approved) = self.desk.take_answer(&key) {
-            return from_terminal(approved);
+            return terminal_said(approved);
         }
         if let Some(answer) = returned {
-            return self.from_form(answer, "elicitation", &key);
+            return self.form_said(answer, "elicitation", &key);
         }
 
         let (desk, posted) = (self.desk.clone(), request.clone());
@@ -171,10 +171,10 @@ impl Approvals {
         let withdraw = self.desk.withdraw_on_drop(key);
         let outcome = tokio::select! {
             (answer, route) = by_form => match self.desk.take_answer(&key) {
-                Some(approved) => from_terminal(approved),
-                None => self.from_form(answer, route, &key),
+                Some(approved) => terminal_said(approved),
+                None => self.form_said(answer, route, &key),
             },
-            approved = self.desk.answer_to(&key) => from_terminal(approved),
+            approved = self.desk.answer_to(&key) => terminal_said(approved),
             () = tokio::time::sleep(request.patience) => {
                 Err(self.unanswered(&format!("nobody answered within {} s", request.patience.as_secs()), &key))
             }
@@ -183,7 +183,7 @@ impl Approvals {
         outcome
     }
 
-    fn from_form(
+    fn form_said(
         &self,
         answer: Answer,
         route: &'static str,
@@ -196,7 +196,7 @@ impl Approvals {
             }
             Answer::No if route == "terminal" => {
                 self.desk.withdraw(key);
-                from_terminal(false)
+                terminal_said(false)
             }
             // Some clients decline without showing the form, so this does not say that a person did.
             Answer::No => Err(self.unanswered(
@@ -247,7 +247,7 @@ impl Approvals {
     }
 }
 
-fn from_terminal(approved: bool) -> Result<Approval, NotApproved> {
+fn terminal_said(approved: bool) -> Result<Approval, NotApproved> {
     if approved {
         return Ok(Approval { route: "terminal", remember: false });
     }

@@ -12,8 +12,7 @@ use crate::workspace::{Commit, Workspace};
 use bindings::toolcell::tool::history;
 
 mod bindings {
-    wasmtime::component::bindgen!({
-        path: "../wit/history.wit",
+    bindings!({
         world: "historian",
         imports: { default: async | trappable },
     });

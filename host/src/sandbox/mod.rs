@@ -1,5 +1,8 @@
 //! The only code that knows wasmtime: the engine, its cache, the cell, and a file for each capability.
 
+// Defines `bindings!`: wasmtime's `bindgen!` on `wit/`, wherever build.rs found that.
+include!(concat!(env!("OUT_DIR"), "/bindings.rs"));
+
 mod attributes;
 mod cache;
 mod cell;

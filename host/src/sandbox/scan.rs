@@ -9,8 +9,7 @@ use crate::workspace::scan::{self, Unstarted};
 use bindings::toolcell::tool::scan as wit;
 
 mod bindings {
-    wasmtime::component::bindgen!({
-        path: "../wit",
+    bindings!({
         world: "scanner",
         imports: { default: async | trappable },
         with: {

@@ -17,15 +17,14 @@ use crate::text;
 use spawner::toolcell::tool::spawn::{self, Finished, Request};
 
 mod spawner {
-    wasmtime::component::bindgen!({
-        path: "../wit/spawn.wit",
+    bindings!({
         world: "spawner",
         imports: { "toolcell:tool/spawn.run": async | trappable, default: trappable },
     });
 }
 
 mod command {
-    wasmtime::component::bindgen!({ path: "../wit/commands.wit", world: "command", exports: { default: async } });
+    bindings!({ world: "command", exports: { default: async } });
 }
 
 const COMMANDS_EXPORT: &str = "toolcell:tool/commands@0.1.0";

@@ -22,8 +22,7 @@ use bindings::toolcell::tool::call;
 pub use tools::{BlobResource, Content, Media, TextResource};
 
 pub(super) mod bindings {
-    wasmtime::component::bindgen!({
-        path: "../wit/tool.wit",
+    bindings!({
         world: "tool",
         imports: { default: trappable },
         exports: { default: async },

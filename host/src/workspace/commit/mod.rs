@@ -76,8 +76,8 @@ impl Changes {
         let added = journal.file.metadata().map_or(size, |metadata| metadata.len());
         drop(journal);
         // The commit stands either way, and the next one tidies up after it.
-        if let Err(fault) =
-            settle::finish(&plan, history).and_then(|()| Ok(history.prune(added, workspace.history_cap)?))
+        if let Err(fault) = settle::finish(&plan, history)
+            .and_then(|()| Ok(history.prune(added, workspace.history_cap)?))
         {
             text::warn(format_args!("cannot tidy up after commit {}: {fault}", commit.id));
         }

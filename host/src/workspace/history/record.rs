@@ -57,7 +57,10 @@ impl Commit {
         file.seek(SeekFrom::Start(start))?;
         let commit = Self { file: path.to_owned(), ..serde_json::from_reader(buffered(file))? };
         if !commit.is_sound() {
-            return Err(io::Error::new(io::ErrorKind::InvalidData, "it describes no possible commit"));
+            return Err(io::Error::new(
+                io::ErrorKind::InvalidData,
+                "it describes no possible commit",
+            ));
         }
         Ok(commit)
     }
@@ -68,7 +71,9 @@ impl Commit {
             let within = self.roots.iter().any(|root| path::is_within(&root.path, &side.path));
             within && side.path.split('/').skip(1).all(|name| !["", ".", ".."].contains(&name))
         };
-        !self.changes.is_empty() && !self.id.contains('/') && self.changes.iter().flat_map(Change::sides).all(is_plain)
+        !self.changes.is_empty()
+            && !self.id.contains('/')
+            && self.changes.iter().flat_map(Change::sides).all(is_plain)
     }
 
     /// The bytes of one side, if they were saved, once they are known to be whole.
