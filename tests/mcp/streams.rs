@@ -143,3 +143,20 @@ fn a_long_call_does_not_outlast_the_input_and_is_told_so() {
     );
     assert_eq!(scratch.text("a.txt"), "one\n");
 }
+
+#[test]
+fn the_exit_waits_for_a_commit_that_has_begun() {
+    let scratch = scratch();
+    scratch.policy("[limits]\nseconds = 3600\n");
+    let mut client = scratch.serve_allowing();
+    let cmd = "for n in $(seq 3000); do echo $n > new$n; done";
+    let id = client.begin_call("run_command", json!({"cmd": cmd}));
+    let has_begun = |_| {
+        std::thread::sleep(std::time::Duration::from_millis(1));
+        scratch.ws.join("new1").exists()
+    };
+    assert!((0..300_000).any(has_begun));
+    client.notify("notifications/cancelled", json!({"requestId": id}));
+    assert!(client.finish().0.success());
+    assert_eq!(scratch.tree().len(), 3001);
+}

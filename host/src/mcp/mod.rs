@@ -17,11 +17,12 @@ use std::time::Duration;
 use crate::call::{Pipeline, Session};
 
 /// How long the exit waits for stopped cells to leave their threads. It does not wait out a compiler.
-const LAST_WORK: Duration = Duration::from_secs(1);
+const LAST_WORK: Duration = Duration::from_millis(250);
 
-/// Stops every call that is left, and lets each write its line in the log.
-fn end(runtime: tokio::runtime::Runtime) {
+/// Stops every call that is left, but lets a commit that has begun finish.
+fn end(runtime: tokio::runtime::Runtime, pipeline: &Pipeline) {
     runtime.shutdown_timeout(LAST_WORK);
+    futures::executor::block_on(pipeline.settled());
 }
 
 /// Compiles what the cache lacks, while the server already answers.

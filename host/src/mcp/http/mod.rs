@@ -58,8 +58,8 @@ pub struct Options {
 /// Serves until SIGTERM or Ctrl-C, and then finishes the calls under way.
 pub fn serve(pipeline: Arc<Pipeline>, folders: Vec<PathBuf>, options: Options) -> Result<()> {
     let runtime = tokio::runtime::Runtime::new()?;
-    let served = runtime.block_on(listen(pipeline, folders, options));
-    super::end(runtime);
+    let served = runtime.block_on(listen(pipeline.clone(), folders, options));
+    super::end(runtime, &pipeline);
     served
 }
 

@@ -28,9 +28,10 @@ pub fn serve(pipeline: Arc<Pipeline>, folders: &[PathBuf]) -> Result<()> {
         let workspace = Workspace::local(&pipeline, folders)?;
         let compiler = super::compile_in_background(&pipeline);
         let closing = CancellationToken::new();
-        converse(Desk { pipeline, workspace, turns: None, closing }, compiler).await
+        converse(Desk { pipeline: pipeline.clone(), workspace, turns: None, closing }, compiler)
+            .await
     });
-    super::end(runtime);
+    super::end(runtime, &pipeline);
     served
 }
 
