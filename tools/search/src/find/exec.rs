@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::io::{self, Write};
 
-use toolcell_command::{Request, spawn};
+use toolcell_command::{NOT_FOUND, Request, commands};
 
 use super::Run;
 use super::file::File;
@@ -86,11 +86,11 @@ fn execute(words: Vec<String>, folder: Option<String>, run: &mut Run) -> io::Res
         let folder: std::path::PathBuf = std::path::absolute(folder)?.components().collect();
         request.cwd = folder.to_string_lossy().into_owned();
     }
-    let Some(finished) = spawn(request) else {
-        run.complaints.insist(&name, "no such command; native programs cannot run here");
-        run.quit = true;
-        return Ok(false);
-    };
+    let finished = request.run();
+    // It would be missing for every other file too, and the search would seem to have worked.
+    if finished.status == NOT_FOUND && !commands().contains(&name) {
+        (run.complaints.any, run.quit) = (true, true);
+    }
     io::stderr().write_all(&finished.stderr)?;
     run.out.write_all(&finished.stdout)?;
     Ok(finished.status == 0)

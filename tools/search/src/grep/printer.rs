@@ -126,7 +126,7 @@ impl<'a> Printer<'a> {
     fn text(&mut self, line: &Line, start: usize, text: &[u8]) -> io::Result<()> {
         let any_bytes = self.options.binary == Binary::Text || self.options.settings.ascii;
         if !any_bytes && str::from_utf8(text).is_err() {
-            (self.file.withheld, self.file.printed_to) = (true, None);
+            self.file.withheld = true;
             return Ok(());
         }
         let mark = if line.selected { ':' } else { '-' };
