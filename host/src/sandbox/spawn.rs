@@ -11,8 +11,8 @@ use wasmtime_wasi::I32Exit;
 use super::cell::{Cell, Charge, Process, not_granted};
 use super::output::Output;
 use super::program::Program;
-use crate::policy::Policy;
-use crate::refusal::Refusal;
+use crate::policy::{Layer, Policy, Rule};
+use crate::refusal::{Refusal, Word};
 use crate::text;
 use spawner::toolcell::tool::spawn::{self, Finished, Request};
 
@@ -33,6 +33,13 @@ const MAX_NOTICES: usize = 8;
 const MAX_NOTICE_CHARACTERS: usize = 400;
 /// The status that GNU's `timeout` gives.
 const TIMED_OUT: u8 = 124;
+/// Commands inside one another. With the shell's own cell, a call's share of the pool.
+const MAX_DEPTH: u32 = 15;
+
+tokio::task_local! {
+    /// How many spawned commands the running one is inside, itself included.
+    static DEPTH: u32;
+}
 
 pub fn link(linker: &mut Linker<Cell>) -> wasmtime::Result<()> {
     spawn::add_to_linker::<_, HasSelf<_>>(linker, |cell| cell)
@@ -88,6 +95,14 @@ impl spawn::Host for Cell {
         }
         let Some(program) = self.shell()?.commands.get(&args[0]).cloned() else { return Ok(None) };
 
+        let depth = DEPTH.try_get().unwrap_or(0) + 1;
+        if depth > MAX_DEPTH {
+            let reason = format!(
+                "more than {MAX_DEPTH} commands were running inside one another. Nothing was changed."
+            );
+            return Err(Word::Limit.because(reason).by(Rule::new(Layer::Sandbox, "cells")).into());
+        }
+
         let pipe = |room: Option<u64>| {
             Output::pipe(room.map_or(usize::MAX, |room| room as usize), Charge::new(&self.scope))
         };
@@ -103,7 +118,7 @@ impl spawn::Host for Cell {
             stderr: stderr.clone(),
         };
         let (mut store, instance) = Cell::start(&self.scope, &program, process).await?;
-        let running = run_to_status(&mut store, &instance);
+        let running = DEPTH.scope(depth, run_to_status(&mut store, &instance));
         let status = match time_limit.map(Duration::from_millis) {
             Some(time) => tokio::time::timeout(time, running).await.unwrap_or(Ok(TIMED_OUT))?,
             None => running.await?,

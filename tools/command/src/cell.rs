@@ -41,13 +41,12 @@ pub fn notice(message: &str) {
 }
 
 /// Moves to the cell's working directory, which wasi-libc does not ask for by itself.
-///
-/// # Panics
-/// If the folder is gone: relative paths must not quietly come to mean other files.
+/// If the folder is gone, the command ends: relative paths must not quietly come to mean other files.
 pub fn enter_working_directory() {
     if let Some(folder) = wasip2::cli::environment::initial_cwd()
         && let Err(error) = std::env::set_current_dir(&folder)
     {
-        panic!("cannot work in {folder}: {error}");
+        notice(&format!("cannot work in {folder}: {}", crate::reason(&error)));
+        std::process::exit(1);
     }
 }

@@ -59,13 +59,18 @@ impl Request {
         Self::new(["sh", "-c", line])
     }
 
-    /// Like [`spawn`], but a missing command is reported in the call's result, with advice.
+    /// Like [`spawn`], but a missing command or a wrong flag is reported in the call's result.
     pub fn run(self) -> Finished {
         let name = self.args.first().cloned().unwrap_or_default();
-        spawn(self).unwrap_or_else(|| {
+        let Some(mut finished) = spawn(self) else {
             notice(&words::not_found(&name));
-            Finished { status: NOT_FOUND, ..Finished::default() }
-        })
+            return Finished { status: NOT_FOUND, ..Finished::default() };
+        };
+        if let Some(problem) = words::usage_error(&name, &finished.stderr) {
+            notice(&problem);
+            finished.stderr.clear();
+        }
+        finished
     }
 }
 
@@ -95,6 +100,27 @@ impl Finished {
 pub fn unsupported(message: impl Display) -> u8 {
     notice(&message.to_string());
     UNSUPPORTED
+}
+
+/// Runs `load`, which should be jiff's first use of its time zones.
+///
+/// jiff looks in Android's folders before it takes its own copy, and naming a path outside the
+/// workspace ends the call. Meanwhile, this points those folders at nothing.
+#[cfg(target_os = "wasi")]
+pub fn without_android_zones<T>(load: impl FnOnce() -> T) -> T {
+    const FOLDERS: [&str; 2] = ["ANDROID_ROOT", "ANDROID_DATA"];
+    // SAFETY: a cell has one thread.
+    FOLDERS.iter().for_each(|name| unsafe { std::env::set_var(name, "/dev/none") });
+    let loaded = load();
+    // SAFETY: as above.
+    FOLDERS.iter().for_each(|name| unsafe { std::env::remove_var(name) });
+    loaded
+}
+
+/// Runs `load`: a native process may look where it likes.
+#[cfg(not(target_os = "wasi"))]
+pub fn without_android_zones<T>(load: impl FnOnce() -> T) -> T {
+    load()
 }
 
 /// Runs the command of `table` that the first argument names.

@@ -25,6 +25,18 @@ pub(crate) fn not_found(name: &str) -> String {
     message
 }
 
+/// The complaint in a usage message of uutils, which ends the process before we could see it.
+pub(crate) fn usage_error(name: &str, stderr: &[u8]) -> Option<String> {
+    let stderr = str::from_utf8(stderr).ok()?.trim_end();
+    let first = stderr.lines().next()?;
+    if stderr.ends_with("For more information, try '--help'.") {
+        Some(format!("{name}: {}", first.strip_prefix("error: ")?))
+    } else {
+        let hint = stderr.strip_prefix(first)?.trim_start().strip_prefix("Try '")?;
+        (hint.strip_prefix(name)? == " --help' for more information.").then(|| first.to_owned())
+    }
+}
+
 /// An error as C's `strerror` words it, which is what people know from GNU's tools.
 pub fn reason(error: &io::Error) -> String {
     match error.kind() {

@@ -6,18 +6,20 @@ mod launch;
 mod text;
 mod uutils;
 
+use toolcell_command::without_android_zones;
+
 toolcell_command::export_commands! {
     "base64" => |args| uutils::run(args, uu_base64::uumain),
     "basename" => |args| uutils::run(args, uu_basename::uumain),
     "bc" => job::run::<text::Bc>,
-    "cat" => |args| uutils::run(args, uu_cat::uumain),
+    "cat" => uutils::cat,
     "chmod" => job::run::<files::Chmod>,
     "column" => job::run::<text::Column>,
     "comm" => |args| uutils::run(args, uu_comm::uumain),
     "cp" => job::run::<files::Cp>,
     "csplit" => |args| uutils::run(args, uu_csplit::uumain),
     "cut" => |args| uutils::run(args, uu_cut::uumain),
-    "date" => |args| uutils::run(args, uu_date::uumain),
+    "date" => |args| without_android_zones(|| uutils::run(args, uu_date::uumain)),
     "dirname" => |args| uutils::run(args, uu_dirname::uumain),
     "dos2unix" => job::run::<text::LineEnds>,
     "du" => job::run::<files::Du>,
@@ -25,7 +27,6 @@ toolcell_command::export_commands! {
     "expand" => |args| uutils::run(args, uu_expand::uumain),
     "expr" => |args| uutils::run(args, uu_expr::uumain),
     "file" => job::run::<text::File>,
-    "fmt" => |args| uutils::run(args, uu_fmt::uumain),
     "fold" => |args| uutils::run(args, uu_fold::uumain),
     "head" => |args| uutils::run(args, uu_head::uumain),
     "hexdump" => job::run::<text::Hexdump>,
@@ -60,7 +61,7 @@ toolcell_command::export_commands! {
     "tail" => |args| uutils::run(args, uu_tail::uumain),
     "tee" => |args| uutils::run(args, uu_tee::uumain),
     "timeout" => job::run::<launch::Timeout>,
-    "touch" => |args| uutils::run(args, uu_touch::uumain),
+    "touch" => |args| without_android_zones(|| uutils::run(args, uu_touch::uumain)),
     "tr" => |args| uutils::run(args, uu_tr::uumain),
     "truncate" => |args| uutils::run(args, uu_truncate::uumain),
     "unexpand" => |args| uutils::run(args, uu_unexpand::uumain),

@@ -6,8 +6,31 @@ use std::vec::IntoIter;
 
 use toolcell_command::{Request, reason, unsupported};
 
+/// Flags that uutils takes and cannot honour in a cell: the utility, the letters, the long name.
+const CANNOT: &[(&str, &str, &str)] = &[
+    ("mv", "", "--exchange"),
+    ("sort", "m", "--merge"),
+    ("split", "", "--filter"),
+    ("tail", "fF", "--follow"),
+];
+
+/// Whether `arg` is `long`, however shortened, or has one of `letters` among its short flags.
+fn is_flag(arg: &str, letters: &str, long: &str) -> bool {
+    if arg.starts_with("--") {
+        return arg.split('=').next().is_some_and(|name| name.len() > 3 && long.starts_with(name));
+    }
+    // What follows one of these letters is its value.
+    let flags = arg.split(['k', 'o', 't', 'S', 'T']).next().unwrap_or_default();
+    flags.starts_with('-') && flags.contains(|flag| letters.contains(flag))
+}
+
 pub fn run(args: Vec<String>, main: fn(IntoIter<OsString>) -> i32) -> u8 {
     let name = args.first().map_or("", String::as_str);
+    for (_, letters, long) in CANNOT.iter().filter(|(utility, ..)| *utility == name) {
+        if args.iter().take_while(|arg| *arg != "--").any(|arg| is_flag(arg, letters, long)) {
+            return unsupported(format_args!("{name}: {long} is not supported here"));
+        }
+    }
     if let Err(error) = uucore::locale::setup_localization(name) {
         return unsupported(format_args!("{name}: its messages are missing: {error}"));
     }
@@ -15,10 +38,20 @@ pub fn run(args: Vec<String>, main: fn(IntoIter<OsString>) -> i32) -> u8 {
     u8::try_from(main(args.into_iter())).unwrap_or(1)
 }
 
-/// uutils starts a thread to check an order or to merge, and a cell has none.
+/// On WASI, uutils' `cat` knows no devices, so an empty file stands in for `/dev/null`.
+pub fn cat(mut args: Vec<String>) -> u8 {
+    const EMPTY: &str = "/dev/empty";
+    for arg in args.iter_mut().filter(|arg| *arg == "/dev/null") {
+        if std::fs::write(EMPTY, "").is_ok() {
+            *arg = EMPTY.to_owned();
+        }
+    }
+    run(args, uu_cat::uumain)
+}
+
+/// uutils starts a thread to check an order, and a cell has none.
 pub fn sort(args: Vec<String>) -> u8 {
-    let may_need_thread = |arg: &String| arg.starts_with('-') && arg.contains(['c', 'C', 'm']);
-    if args.iter().any(may_need_thread)
+    if args.iter().any(|arg| is_flag(arg, "cC", "--check"))
         && uucore::locale::setup_localization("sort").is_ok()
         && let Ok(matches) = uu_sort::uu_app().try_get_matches_from(&args)
         && (matches.contains_id("check") || matches.get_flag("check-silent"))

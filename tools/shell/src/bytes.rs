@@ -1,8 +1,8 @@
 //! Carries any bytes through an interpreter that holds only UTF-8.
 //!
 //! bashkit turns a stray byte in a variable into U+FFFD. So on the way in, each such byte becomes
-//! one of the last 128 code points, and on the way out it becomes itself again. Text that really
-//! holds one of those code points travels as its four bytes, so nothing is ambiguous.
+//! one of the last 128 code points, and on the way out it becomes itself again. A character that
+//! would be mistaken for a stand-in, or for one of bashkit's own markers, travels as its bytes.
 
 /// Byte `b`, from 0x80 up, travels as this code point plus `b`.
 const BASE: u32 = 0x10_FF00;
@@ -10,20 +10,24 @@ const BASE: u32 = 0x10_FF00;
 const LEAD: u8 = 0xF4;
 
 /// The character that stands for a byte outside ASCII.
-pub fn stand_in(byte: u8) -> char {
+fn stand_in(byte: u8) -> char {
     char::from_u32(BASE + u32::from(byte)).unwrap_or(char::REPLACEMENT_CHARACTER)
+}
+
+fn is_reserved(character: char) -> bool {
+    matches!(character, '\u{F8FF}' | '\u{FDD0}'..='\u{FDDF}' | '\u{F0000}'..)
 }
 
 pub fn encode(bytes: Vec<u8>) -> String {
     let bytes = match String::from_utf8(bytes) {
-        Ok(text) if !text.as_bytes().contains(&LEAD) => return text,
+        Ok(text) if text.is_ascii() || !text.contains(is_reserved) => return text,
         Ok(text) => text.into_bytes(),
         Err(error) => error.into_bytes(),
     };
     let mut text = String::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         for character in chunk.valid().chars() {
-            if character >= stand_in(0x80) {
+            if is_reserved(character) {
                 text.extend(character.encode_utf8(&mut [0; 4]).bytes().map(stand_in));
             } else {
                 text.push(character);
@@ -34,10 +38,12 @@ pub fn encode(bytes: Vec<u8>) -> String {
     text
 }
 
-pub fn decode(mut rest: &[u8]) -> Vec<u8> {
-    if !rest.contains(&LEAD) {
-        return rest.to_vec();
+pub fn decode(text: impl Into<Vec<u8>>) -> Vec<u8> {
+    let text = text.into();
+    if !text.contains(&LEAD) {
+        return text;
     }
+    let mut rest = text.as_slice();
     let mut bytes = Vec::with_capacity(rest.len());
     loop {
         rest = match rest {

@@ -9,8 +9,9 @@ use std::{fs, str};
 use bashkit::{DirEntry, FileSystem, FileSystemExt, FileType, Metadata, Result, async_trait};
 use toolcell_sdk::attributes::{self, Kind};
 
-use crate::bytes;
 use crate::programs::{self, Programs};
+use crate::script::Script;
+use crate::{bytes, devices};
 
 /// The cell's file system, with a stub for each program in the usual folders.
 pub struct Files {
@@ -27,6 +28,9 @@ impl Files {
     fn describe(&self, path: &Path, follow: bool) -> Result<Metadata> {
         if let Some(stub) = self.stub(path) {
             return Ok(stub.map(|_| Metadata { mode: 0o755, ..plain(FileType::File) })?);
+        }
+        if programs::FOLDERS.iter().any(|folder| Path::new(folder).starts_with(path)) {
+            return Ok(Metadata { mode: 0o755, ..plain(FileType::Directory) });
         }
         let status = attributes::stat(path, follow).map_err(worded)?;
         let time = |nanos| UNIX_EPOCH + Duration::from_nanos(u64::try_from(nanos).unwrap_or(0));
@@ -59,12 +63,32 @@ impl Files {
         match kind {
             Some(kind) if self.describe(path, true)?.mode & 0o111 != 0 => {
                 let advice = toolcell_command::NATIVE_ADVICE;
-                toolcell_command::notice(&format!("{} {kind}. {advice}", path.display()));
-                Err(worded(ErrorKind::PermissionDenied.into()).into())
+                withhold(path, &format!("it {kind}. {advice}"))
             }
             _ => Ok(()),
         }
     }
+}
+
+/// A script file gets the checks of a command line. It cannot be respelt, since it may be data.
+fn check_script(path: &Path, content: &str) -> Result<()> {
+    let shebang = content.lines().next().filter(|line| line.starts_with("#!"));
+    if path.extension().is_none_or(|it| it != "sh") && !shebang.is_some_and(|it| it.contains("sh"))
+    {
+        return Ok(());
+    }
+    match Script::read(content, true) {
+        Ok(script) if script.text == content => Ok(()),
+        Ok(_) => {
+            withhold(path, r"a script file cannot hold $'\xNN' or a long range; use printf, seq.")
+        }
+        Err(reason) => withhold(path, &reason),
+    }
+}
+
+fn withhold(path: &Path, reason: &str) -> Result<()> {
+    toolcell_command::notice(&format!("{} was not run: {reason}", path.display()));
+    Err(worded(ErrorKind::PermissionDenied.into()).into())
 }
 
 fn plain(file_type: FileType) -> Metadata {
@@ -91,14 +115,20 @@ impl FileSystemExt for Files {}
 impl FileSystem for Files {
     async fn read_file(&self, path: &Path) -> Result<Vec<u8>> {
         if let Some(name) = self.stub(path).transpose()? {
+            // With a PATH, a name that is missing would find this stub again.
+            let run = format!(r#"PATH=/dev/none {name} "$@""#);
             // The comment is how bashkit knows its own stubs, and runs them with no new shell.
-            return Ok(format!("#!/bin/sh\n# bashkit builtin: {name}\n{name} \"$@\"\n").into());
+            return Ok(format!("#!/bin/sh\n# bashkit builtin: {name}\n{run}\n").into());
         }
+        devices::explain_if_endless(path);
         let content = fs::read(path).map_err(worded)?;
-        if self.programs.runs_files {
-            self.check_not_foreign(path, &content)?;
+        if !self.programs.runs_files {
+            return Ok(bytes::encode(content).into());
         }
-        Ok(bytes::encode(content).into())
+        self.check_not_foreign(path, &content)?;
+        let content = bytes::encode(content);
+        check_script(path, &content)?;
+        Ok(content.into())
     }
 
     async fn write_file(&self, path: &Path, content: &[u8]) -> Result<()> {
@@ -110,11 +140,8 @@ impl FileSystem for Files {
         Ok(file.and_then(|mut file| file.write_all(&bytes::decode(content))).map_err(worded)?)
     }
 
+    /// bashkit follows a link by itself, through `read_link`.
     async fn stat(&self, path: &Path) -> Result<Metadata> {
-        self.describe(path, true)
-    }
-
-    async fn lstat(&self, path: &Path) -> Result<Metadata> {
         self.describe(path, false)
     }
 
@@ -139,6 +166,10 @@ impl FileSystem for Files {
     }
 
     async fn read_link(&self, path: &Path) -> Result<PathBuf> {
+        // To name what lies outside or is hidden would end the call, even in a passing `[ -d ]`.
+        if attributes::stat(path, true).is_err_and(|it| it.kind() == ErrorKind::PermissionDenied) {
+            return Err(worded(ErrorKind::PermissionDenied.into()).into());
+        }
         Ok(fs::read_link(path).map_err(worded)?)
     }
 

@@ -1,22 +1,27 @@
 //! `run_command`: bashkit speaks the shell's language, and the host runs its utilities.
 
 mod bytes;
+mod devices;
 mod escapes;
+mod faults;
 mod files;
 mod programs;
 mod report;
+mod respell;
 mod script;
 mod session;
+mod sharing;
+mod spawned;
 mod syntax;
 
 use std::io::{Read, Write};
 
-use toolcell_sdk::{Context, Result, bail, tool};
+use toolcell_sdk::{Context, Error, Result, tool};
 
 use report::Output;
 
 /// Runs a bash command line in the workspace, with coreutils, grep, rg, find, sed, awk, jq, diff,
-/// patch, tar and xargs. It cannot run native programs (git, cargo, npm, python) or reach the
+/// patch, tar and xargs (`help` lists all). It cannot run native programs (git, cargo, npm, python) or reach the
 /// network. Each call starts fresh, with its own /tmp. Gives stdout, then stderr and a non-zero
 /// exit status if any.
 #[tool(access = write)]
@@ -34,11 +39,7 @@ fn run_command(
             .with_context(|| format!("cannot work in {cwd}"))?;
     }
     let limit = toolcell_sdk::text_limit();
-    match session::run_line(&cmd, limit) {
-        Ok(output) => Ok(output.render(limit)),
-        Err(stop) if stop.so_far.is_empty() => bail!("{}", stop.reason),
-        Err(stop) => bail!("{}\nOutput so far:\n{}", stop.reason, stop.so_far.render(limit / 2)),
-    }
+    Ok(session::run_line(&cmd, limit).map_err(Error::msg)?.render(limit))
 }
 
 toolcell_sdk::export!(run_command);
@@ -49,6 +50,7 @@ toolcell_command::export_commands! {
     "bash" => builtin,
     "echo" => builtin,
     "false" => builtin,
+    "help" => help,
     "printf" => builtin,
     "pwd" => builtin,
     "sh" => builtin,
@@ -57,13 +59,26 @@ toolcell_command::export_commands! {
     "which" => builtin,
 }
 
+/// Lists every command.
+fn help(args: Vec<String>) -> u8 {
+    if args.len() > 1 {
+        return toolcell_command::unsupported("help: it only lists the commands; try NAME --help");
+    }
+    let mut names = toolcell_command::commands();
+    names.extend(programs::BUILTINS.iter().map(|name| name.to_string()));
+    names.sort();
+    names.dedup();
+    println!("{}", names.join(" "));
+    0
+}
+
 fn builtin(args: Vec<String>) -> u8 {
     let relay = || -> std::io::Result<u8> {
         let mut stdin = Vec::new();
         std::io::stdin().read_to_end(&mut stdin)?;
         let Output { stdout, stderr, status } = match session::run_words(&args, stdin) {
             Ok(output) => output,
-            Err(stop) => return Ok(toolcell_command::unsupported(stop.reason)),
+            Err(reason) => return Ok(toolcell_command::unsupported(reason)),
         };
         std::io::stderr().write_all(&stderr)?;
         std::io::stdout().write_all(&stdout)?;

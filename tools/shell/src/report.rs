@@ -5,7 +5,6 @@ use std::fmt::Write;
 /// Characters kept back for the labels and for the host's notices.
 const LABEL_ROOM: usize = 700;
 
-#[derive(Default)]
 pub struct Output {
     pub stdout: Vec<u8>,
     pub stderr: Vec<u8>,
@@ -13,10 +12,6 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn is_empty(&self) -> bool {
-        self.stdout.is_empty() && self.stderr.is_empty()
-    }
-
     /// At most `limit` characters. A flood on one stream never pushes out the other or the status.
     pub fn render(&self, limit: usize) -> String {
         let room = limit - LABEL_ROOM.min(limit / 2);

@@ -1,39 +1,42 @@
 //! Reads a script before it runs, to steer round what bashkit would get wrong without a word.
 
-use bashkit::parser::{Command, CompoundCommand, Parser, SimpleCommand};
+use bashkit::parser::{
+    AssignmentValue, Command, CompoundCommand, ParameterOp, Redirect, RedirectKind, WordPart,
+    function_string,
+};
 
-use crate::escapes::{self, Octal};
-use crate::programs;
 use crate::syntax::{self, Parts, literal};
-
-/// bashkit leaves a brace range of more items than this unexpanded.
-const MAX_RANGE: u64 = 10_000;
-/// The parser's own ceiling on nesting.
-const MAX_DEPTH: usize = 100;
+use crate::{faults, programs, respell, sharing};
 
 /// Commands that run text or files that this walk cannot see.
 const OPAQUE: &[&str] = &[".", "alias", "bash", "command", "eval", "exec", "sh", "source", "trap"];
 /// While stages run side by side, bashkit hands the pipe to these and never takes it back.
 const PIPE_TAKERS: &[&str] = &["cat", "grep", "tr"];
-/// Commands that use up standard input if all their arguments are flags and numbers.
-const FILTERS: &[&str] = &["cat", "cut", "head", "nl", "sort", "tac", "tail", "uniq", "wc"];
 
 pub struct Script {
     /// The text to run, which means to bashkit what the original means to bash.
     pub text: String,
     /// Whether a pipeline's stages should run side by side, not each to its end in turn.
     pub concurrent: bool,
+    /// Whether bashkit can open a command's redirections before it runs, and get them right.
+    pub routed: bool,
+    /// Whether the script has an expansion that goes wrong on a long value.
+    pub trims_by_search: bool,
     /// See [`programs::Programs`].
     pub named: Vec<String>,
     pub runs_files: bool,
+    /// A script that defines the functions that this one exports.
+    pub functions: String,
 }
 
 impl Script {
     /// An error says what cannot be run faithfully. A syntax error is left for the interpreter.
-    pub fn read(text: &str) -> Result<Self, String> {
-        let (tree, _) = Parser::with_limits(text, MAX_DEPTH, usize::MAX).parse_recovering();
-        let parts = Parts::of(&tree.commands);
-        check_shared_input(&parts)?;
+    /// `fed` says that the script may be given standard input.
+    pub fn read(text: &str, fed: bool) -> Result<Self, String> {
+        let tree = syntax::parse(text);
+        let parts = Parts::of(&tree);
+        faults::check(&parts)?;
+        sharing::check(&tree, &parts, fed)?;
 
         let names =
             || parts.simple_commands().map(|(simple, piped)| (literal(&simple.name), piped));
@@ -43,124 +46,83 @@ impl Script {
         let loses_pipe = names().any(|(name, piped)| {
             piped && (opaque(name) || name.is_some_and(|name| PIPE_TAKERS.contains(&name)))
         });
+        // In a piped loop, bashkit would go on to read the pipe once such a file has ended.
+        let mixes_inputs = parts.commands.iter().any(|(command, piped)| {
+            *piped && matches!(command, Command::Compound(..)) && syntax::redirects_input(command)
+        });
         let runs_unseen = names().any(|(name, _)| opaque(name));
+        // As in `git=/usr/bin/git; $git status`.
+        let assigned = (parts.simple_commands().flat_map(|(simple, _)| &simple.assignments))
+            .filter(|_| runs_unseen)
+            .filter_map(|assignment| match &assignment.value {
+                AssignmentValue::Scalar(word) => literal(word)?.split(' ').next(),
+                AssignmentValue::Array(words) => literal(words.first()?),
+            });
         Ok(Self {
-            text: rewrite(text, &parts)?,
-            concurrent: !loses_pipe && !runs_unseen && needs_concurrency(&parts),
-            named: names()
-                .filter_map(|(name, _)| programs::in_program_folder(name?))
+            text: respell::respell(text)?,
+            concurrent: !loses_pipe && !mixes_inputs && !runs_unseen && needs_concurrency(&parts),
+            routed: !runs_unseen
+                && !parts.commands.iter().any(|(command, _)| juggles_descriptors(command)),
+            trims_by_search: parts.words.iter().flat_map(|word| &word.parts).any(trims_by_search),
+            named: (names().filter_map(|(name, _)| name).chain(assigned))
+                .filter_map(programs::in_program_folder)
                 .map(str::to_owned)
                 .collect(),
             runs_files: runs_unseen || text.contains("PATH"),
+            functions: exported_functions(&parts),
         })
     }
 }
 
 /// Whether a stage of some pipeline may never end, or reads a line at a time.
 fn needs_concurrency(parts: &Parts) -> bool {
-    let is_loop = |command: &Command| {
-        matches!(
-            command,
-            Command::Compound(CompoundCommand::While(_) | CompoundCommand::Until(_), _)
-        )
+    let is_open_loop = |(command, _): &(&Command, bool)| {
+        use CompoundCommand::{Until, While};
+        matches!(command, Command::Compound(While(_) | Until(_), _))
     };
-    let is = |command: &Command, name| matches!(command, Command::Simple(simple) if literal(&simple.name) == Some(name));
+    let may_not_end = |pair: &[Command]| {
+        let names = (syntax::name(&pair[0]), syntax::name(&pair[1]));
+        matches!(names, (Some("yes"), _) | (Some("seq"), Some("head")))
+    };
     parts.commands.iter().any(|(command, _)| match command {
         Command::Pipeline(pipeline) if pipeline.commands.len() > 1 => {
-            Parts::of(&pipeline.commands).commands.iter().any(|(inner, _)| is_loop(inner))
-                || pipeline.commands.windows(2).any(|pair| {
-                    is(&pair[0], "yes") || (is(&pair[0], "seq") && is(&pair[1], "head"))
-                })
+            Parts::of(&pipeline.commands).commands.iter().any(is_open_loop)
+                || pipeline.commands.windows(2).any(may_not_end)
         }
         _ => false,
     })
 }
 
-/// In `{ head -1; sort; } < file`, bashkit would give the whole input to both commands.
-fn check_shared_input(parts: &Parts) -> Result<(), String> {
-    for (command, piped) in &parts.commands {
-        if !matches!(command, Command::Compound(..))
-            || !(*piped || syntax::redirects_input(command))
-        {
-            continue;
-        }
-        let mut readers = Vec::new();
-        find_readers(command, &mut readers);
-        if let Some(pair) = readers.windows(2).find(|pair| pair[0] != "read") {
-            return Err(format!(
-                "`{}` and then `{}` read from one input, which this shell cannot divide between \
-                 them. Save the input to a file in /tmp and name that file to each.",
-                pair[0], pair[1]
-            ));
-        }
-    }
-    Ok(())
-}
-
-/// The commands inside `command` that surely read its input, one after another.
-fn find_readers<'a>(command: &'a Command, readers: &mut Vec<&'a str>) {
-    let mut children = syntax::children(command);
-    match command {
-        Command::Simple(simple) => readers.extend(reader(simple)),
-        Command::Pipeline(_) => children.truncate(1),
-        // Only one of their branches runs.
-        Command::Compound(CompoundCommand::If(_) | CompoundCommand::Case(_), _)
-        | Command::Function(_) => children.clear(),
-        _ => {}
-    }
-    for child in children.into_iter().filter(|child| !syntax::redirects_input(child)) {
-        find_readers(child, readers);
-    }
-}
-
-fn reader(simple: &SimpleCommand) -> Option<&str> {
-    let name = literal(&simple.name)?;
-    let names_no_file = simple.args.iter().all(|arg| {
-        literal(arg).is_some_and(|arg| arg.starts_with('-') || arg.parse::<i64>().is_ok())
-    });
-    (name == "read" || (FILTERS.contains(&name) && names_no_file)).then_some(name)
-}
-
-/// Respells the words that bashkit would misread.
-fn rewrite(original: &str, parts: &Parts) -> Result<String, String> {
-    let mut text = original.to_owned();
-    let spellings = || parts.words.iter().filter_map(|word| word.raw.as_deref());
-    for raw in spellings().filter(|raw| raw.contains("$'") || raw.contains("..")) {
-        let Some(better) = respell(raw)? else { continue };
-        // The tree has no positions for words, so each place in the text must be such a word.
-        if original.matches(raw).count() != spellings().filter(|other| *other == raw).count() {
-            return Err(format!("`{raw}` cannot be expanded here; assign it to a variable first."));
-        }
-        text = text.replace(raw, &better);
-    }
-    Ok(text)
-}
-
-fn respell(raw: &str) -> Result<Option<String>, String> {
-    if let Some((before, rest)) = raw.split_once("$'")
-        && !before.contains(['\'', '"', '(', '`'])
-        && let Some((inside, after)) = rest.split_once('\'')
-    {
-        let protected = escapes::protect(inside, Octal::Bare);
-        return Ok((protected != inside).then(|| format!("{before}$'{protected}'{after}")));
-    }
-    let range = || {
-        let (before, rest) = raw.split_once('{')?;
-        let (inside, after) = rest.split_once('}')?;
-        let numbers: Vec<i64> =
-            inside.split("..").map(str::parse).collect::<Result<_, _>>().ok()?;
-        let (first, last, step) = match numbers[..] {
-            [first, last] => (first, last, 1),
-            [first, last, step] => (first, last, step.unsigned_abs().max(1)),
-            _ => return None,
-        };
-        let quoted = before.contains(['\'', '"', '$', '\\', '`']);
-        let plain = before.is_empty() && after.is_empty() && inside == format!("{first}..{last}");
-        (!quoted && first.abs_diff(last) / step >= MAX_RANGE).then_some((first, last, plain))
+/// Whether a command does more with descriptors than join standard output and error.
+fn juggles_descriptors(command: &Command) -> bool {
+    let unusual = |it: &Redirect| {
+        it.fd.is_some_and(|fd| fd > 2)
+            || (it.kind == RedirectKind::DupOutput
+                && !matches!(literal(&it.target), Some("1" | "2")))
     };
-    match range() {
-        None => Ok(None),
-        Some((first, last, true)) if first < last => Ok(Some(format!("$(seq {first} {last})"))),
-        Some(_) => Err(format!("`{raw}` has more than {MAX_RANGE} items; use seq.")),
-    }
+    syntax::name(command) == Some("exec") || syntax::redirects(command).iter().any(unusual)
+}
+
+/// Whether a part is like `${x%[0-9]*}`, for which bashkit tries each length in turn.
+fn trims_by_search(part: &WordPart) -> bool {
+    use ParameterOp::{RemovePrefixLong, RemovePrefixShort, RemoveSuffixLong, RemoveSuffixShort};
+    let WordPart::ParameterExpansion { operator, operand, .. } = part else { return false };
+    matches!(operator, RemovePrefixLong | RemovePrefixShort | RemoveSuffixLong | RemoveSuffixShort)
+        && (operand.contains(['[', '?', '(']) || operand.matches('*').count() > 1)
+}
+
+fn exported_functions(parts: &Parts) -> String {
+    let exported: Vec<_> = parts
+        .simple_commands()
+        .filter(|(simple, _)| literal(&simple.name) == Some("export"))
+        .filter(|(simple, _)| simple.args.first().and_then(literal) == Some("-f"))
+        .flat_map(|(simple, _)| simple.args.iter().filter_map(literal))
+        .collect();
+    let definitions = parts.commands.iter().filter_map(|(command, _)| match command {
+        Command::Function(it) if exported.contains(&it.name.as_str()) => {
+            Some(format!("{}\n", function_string(&it.name, &it.body)))
+        }
+        _ => None,
+    });
+    definitions.collect()
 }

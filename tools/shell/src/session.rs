@@ -1,71 +1,69 @@
 //! Sets up one interpreter and runs one script in it.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::io::Write;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use bashkit::hooks::{HookAction, ToolEvent};
 use bashkit::{Bash, Error, ExecOptions, ExecutionLimits, MemoryLimits, SessionLimits};
 
 use crate::files::Files;
-use crate::programs::{self, BUILTINS, Producer, Programs, Spawned, Unknown};
+use crate::programs::{self, BUILTINS, Programs};
 use crate::report::Output;
 use crate::script::Script;
+use crate::spawned::{Buffered, Producer, Routed, Unknown};
 use crate::{bytes, escapes};
 
 /// The home folder lies outside the workspace. With this one, `~` is refused in so many words.
 const HOME: &str = "/no-home-folder";
+/// Characters. bashkit stops searching for the end of a pattern here, and takes what it has.
+const MAX_TRIMMED: usize = 9_999;
 /// bash's status for a syntax error.
 const SYNTAX_ERROR: u8 = 2;
 
-/// Why a script could not be run to its end.
-pub struct Stop {
-    pub reason: String,
-    pub so_far: Output,
-}
-
-impl From<String> for Stop {
-    fn from(reason: String) -> Self {
-        Self { reason, so_far: Output::default() }
-    }
-}
+/// The variable that carries what `export -f` exports to a shell that a command starts.
+const FUNCTIONS: &str = "TOOLCELL_FUNCTIONS";
 
 /// Runs a call's command line. The first `keep` bytes of each stream also go to the cell's own as
-/// they come, where the host finds them if a limit ends the call.
-pub fn run_line(line: &str, keep: usize) -> Result<Output, Stop> {
-    let script = Script::read(&bytes::encode(line.into()))?;
-    let so_far = Arc::new(Mutex::new(Output::default()));
-    let shared = Arc::clone(&so_far);
+/// they come, where the host finds them if the call ends early. An error says why it did.
+pub fn run_line(line: &str, keep: usize) -> Result<Output, String> {
+    let script = Script::read(&bytes::encode(line.into()), false)?;
+    let mut room = [keep; 2];
     let options = ExecOptions::new().streaming(Box::new(move |stdout, stderr| {
-        let mut so_far = shared.lock().unwrap_or_else(PoisonError::into_inner);
-        record(stdout.as_bytes(), keep, &mut so_far.stdout, std::io::stdout());
-        record(stderr.as_bytes(), keep, &mut so_far.stderr, std::io::stderr());
+        copy(stdout.as_bytes(), &mut room[0], std::io::stdout());
+        copy(stderr.as_bytes(), &mut room[1], std::io::stderr());
     }));
-    let env = [("HOME", HOME), ("LANG", "C.UTF-8"), ("PATH", programs::PATH), ("TMPDIR", "/tmp")];
-    let env = env.map(|(key, value)| (key.to_owned(), value.to_owned()));
-    run(script, options, env).map_err(|reason| {
-        let mut so_far = so_far.lock().unwrap_or_else(PoisonError::into_inner);
-        Stop { reason, so_far: std::mem::take(&mut so_far) }
-    })
+    let env = [
+        ("HOME", HOME),
+        ("LANG", "C.UTF-8"),
+        ("PATH", programs::PATH),
+        ("TMPDIR", "/tmp"),
+        ("TZ", "UTC"),
+    ];
+    run(script, options, env.map(|(key, value)| (key.to_owned(), value.to_owned())))
 }
 
-fn record(piece: &[u8], keep: usize, kept: &mut Vec<u8>, mut stream: impl Write) {
-    let piece = &piece[..piece.len().min(keep.saturating_sub(kept.len()))];
+fn copy(piece: &[u8], room: &mut usize, mut stream: impl Write) {
+    let piece = &piece[..piece.len().min(*room)];
+    *room -= piece.len();
     if !piece.is_empty() {
-        let piece = bytes::decode(piece);
         // Only a copy: the result does not depend on it.
-        let _ = stream.write_all(&piece).and_then(|()| stream.flush());
-        kept.extend(piece);
+        let _ = stream.write_all(&bytes::decode(piece)).and_then(|()| stream.flush());
     }
 }
 
 /// Runs one built-in command, such as `sh -c …`, for a program that spawned it.
-pub fn run_words(words: &[String], stdin: Vec<u8>) -> Result<Output, Stop> {
+pub fn run_words(words: &[String], stdin: Vec<u8>) -> Result<Output, String> {
     let words = words.iter().map(|word| bytes::encode(word.clone().into()));
     let mut options = ExecOptions::new().positional(words);
-if !stdin.is_empty() { options = options.stdin(bytes::encode(stdin)); }
+    if !stdin.is_empty() {
+        options = options.stdin(bytes::encode(stdin));
+    }
     let env = std::env::vars().map(|(key, value)| (key, bytes::encode(value.into())));
-    Ok(run(Script::read(r#""$@""#)?, options, env)?)
+    let functions = bytes::encode(std::env::var(FUNCTIONS).unwrap_or_default().into());
+    run(Script { functions, ..Script::read(r#""$@""#, false)? }, options, env)
 }
 
 fn run(
@@ -73,14 +71,12 @@ fn run(
     options: ExecOptions,
     env: impl IntoIterator<Item = (String, String)>,
 ) -> Result<Output, String> {
-    let Script { text, concurrent, named, runs_files } = script;
+    let Script { text, concurrent, routed, trims_by_search, named, runs_files, functions } = script;
     let programs = Arc::new(Programs { offered: toolcell_command::commands(), named, runs_files });
     let mut builder = Bash::builder()
         .fs(Arc::new(Files { programs: Arc::clone(&programs) }))
         .cwd(std::env::current_dir().map_err(|error| error.to_string())?)
         .rootfs(false)
-        // The host follows links, and knows which may be followed.
-        .follow_symlinks(false)
         .username("")
         .hostname("")
         .concurrent_jobs(concurrent)
@@ -88,14 +84,19 @@ fn run(
         .memory_limits(MemoryLimits::unlimited())
         .session_limits(SessionLimits::unlimited())
         .builtin_filter(|name| BUILTINS.contains(&name))
-        .command_resolver(Arc::new(Unknown))
-        .before_tool(Box::new(before_command));
-    let own = |name: &str| crate::COMMANDS.iter().any(|(own, _)| *own == name);
-    for name in programs.offered.iter().filter(|name| !own(name) && !BUILTINS.contains(&&***name)) {
+        .command_resolver(Arc::new(Unknown));
+    if !functions.is_empty() {
+        builder = builder.env(FUNCTIONS, &functions);
+    }
+    builder = builder.before_tool(Box::new(move |event| before_command(event, &functions)));
+    for name in programs.offered.iter().filter(|name| !BUILTINS.contains(&name.as_str())) {
         builder = match name.as_str() {
             "seq" if concurrent => builder.command(name, Producer),
             "yes" => builder.command(name, Producer),
-            _ => builder.builtin(name, Box::new(Spawned(name.clone()))),
+            _ if concurrent || !routed || name == "rg" => {
+                builder.builtin(name, Box::new(Buffered(name.clone())))
+            }
+            _ => builder.command(name, Routed),
         };
     }
     for (key, value) in env {
@@ -106,12 +107,19 @@ fn run(
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let runtime = runtime.map_err(|error| error.to_string())?;
     let result = runtime.block_on(bash.exec_with_options(&text, options));
+    let is_long = |value: &String| value.chars().count() >= MAX_TRIMMED;
+    if trims_by_search && bash.shell_state_view().variables.values().any(is_long) {
+        return Err(format!(
+            "this shell cannot trim a value of {MAX_TRIMMED} characters or more by a pattern with \
+             `[`, `?` or two `*`; use sed."
+        ));
+    }
     // The cell's memory goes back in one piece.
     std::mem::forget(bash);
     match result {
         Ok(result) => Ok(Output {
-            stdout: bytes::decode(result.stdout.as_bytes()),
-            stderr: bytes::decode(result.stderr.as_bytes()),
+            stdout: bytes::decode(result.stdout.into_bytes()),
+            stderr: bytes::decode(result.stderr.into_bytes()),
             status: result.exit_code.to_le_bytes()[0],
         }),
         Err(error @ Error::Parse { .. }) => Ok(Output {
@@ -123,16 +131,28 @@ fn run(
     }
 }
 
-fn before_command(mut event: ToolEvent) -> HookAction<ToolEvent> {
-    toolcell_command::dispatch(&event.name);
+thread_local! {
+    /// The names that the deny list has let pass.
+    static PERMITTED: RefCell<BTreeSet<String>> = const { RefCell::new(BTreeSet::new()) };
+}
+
+/// `functions` are the exported ones, which bashkit does not hand to a new shell by itself.
+fn before_command(mut event: ToolEvent, functions: &str) -> HookAction<ToolEvent> {
+    // A loop need not ask the host in every round.
+    if PERMITTED.with_borrow(|names| !names.contains(&event.name)) {
+        toolcell_command::dispatch(&event.name);
+        PERMITTED.with_borrow_mut(|names| names.insert(event.name.clone()));
+    }
     escapes::protect_arguments(&event.name, &mut event.args);
-    let inner = match (event.name.as_str(), event.args.as_mut_slice()) {
-        ("eval", [inner]) => inner,
-        ("sh" | "bash", [flag, inner, ..]) if flag.starts_with('-') && flag.ends_with('c') => inner,
+    let (inner, before) = match (event.name.as_str(), event.args.as_mut_slice()) {
+        ("eval", [inner]) => (inner, ""),
+        ("sh" | "bash", [flag, inner, ..]) if flag.starts_with('-') && flag.ends_with('c') => {
+            (inner, functions)
+        }
         _ => return HookAction::Continue(event),
     };
-    match Script::read(inner) {
-        Ok(script) => *inner = script.text,
+    match Script::read(inner, true) {
+        Ok(script) => *inner = before.to_owned() + &script.text,
         Err(reason) => {
             toolcell_command::notice(&reason);
             return HookAction::Cancel(reason);

@@ -1,16 +1,28 @@
 //! A walk over bashkit's syntax tree.
 
+use std::collections::HashMap;
+
 use bashkit::parser::{
-    AssignmentValue, Command, CompoundCommand, Redirect, RedirectKind, SimpleCommand, Word,
+    AssignmentValue, Command, CompoundCommand, Parser, Redirect, RedirectKind, SimpleCommand, Word,
     WordPart,
 };
+
+/// The parser's own ceiling on nesting.
+const MAX_DEPTH: usize = 100;
+
+/// The commands before the first syntax error, if there is one: those are what will run.
+pub fn parse(text: &str) -> Vec<Command> {
+    Parser::with_limits(text, MAX_DEPTH, usize::MAX).parse_recovering().0.commands
+}
 
 /// Everything in a script, flattened.
 #[derive(Default)]
 pub struct Parts<'a> {
     /// Each command, and whether a pipe may be its input.
     pub commands: Vec<(&'a Command, bool)>,
+    /// All but the here-documents.
     pub words: Vec<&'a Word>,
+    functions: HashMap<&'a str, &'a Command>,
 }
 
 impl<'a> Parts<'a> {
@@ -27,8 +39,16 @@ impl<'a> Parts<'a> {
         })
     }
 
+    /// The body of a function that the script defines.
+    pub fn function(&self, name: &str) -> Option<&'a Command> {
+        self.functions.get(name).copied()
+    }
+
     fn command(&mut self, command: &'a Command, piped: bool) {
         self.commands.push((command, piped));
+        if let Command::Function(function) = command {
+            self.functions.insert(&function.name, &function.body);
+        }
         for (index, child) in children(command).into_iter().enumerate() {
             let fed = match command {
                 Command::Pipeline(_) => index > 0,
@@ -39,10 +59,22 @@ impl<'a> Parts<'a> {
             self.command(child, piped || fed);
         }
         words(command).into_iter().for_each(|word| self.word(word, piped));
+        for redirect in redirects(command) {
+            match redirect.kind {
+                RedirectKind::HereDoc | RedirectKind::HereDocStrip => {
+                    self.inside(&redirect.target, piped);
+                }
+                _ => self.word(&redirect.target, piped),
+            }
+        }
     }
 
     fn word(&mut self, word: &'a Word, piped: bool) {
         self.words.push(word);
+        self.inside(word, piped);
+    }
+
+    fn inside(&mut self, word: &'a Word, piped: bool) {
         for part in &word.parts {
             match part {
                 WordPart::CommandSubstitution(commands)
@@ -89,7 +121,7 @@ pub fn children(command: &Command) -> Vec<&Command> {
 }
 
 fn words(command: &Command) -> Vec<&Word> {
-    let mut words: Vec<&Word> = redirects(command).iter().map(|it| &it.target).collect();
+    let mut words: Vec<&Word> = Vec::new();
     match command {
         Command::Simple(simple) => {
             words.push(&simple.name);
@@ -112,7 +144,28 @@ fn words(command: &Command) -> Vec<&Word> {
     words
 }
 
-fn redirects(command: &Command) -> &[Redirect] {
+/// The commands of the `$(…)` in a command's own words.
+pub fn substitutions(command: &Command) -> impl Iterator<Item = &Command> {
+    words(command).into_iter().flat_map(|word| &word.parts).flat_map(|part| match part {
+        WordPart::CommandSubstitution(commands) => commands.as_slice(),
+        _ => &[],
+    })
+}
+
+pub fn is_loop(command: &Command) -> bool {
+    use CompoundCommand::{ArithmeticFor, For, Until, While};
+    matches!(command, Command::Compound(For(_) | ArithmeticFor(_) | While(_) | Until(_), _))
+}
+
+/// The name of a simple command, if it is written out.
+pub fn name(command: &Command) -> Option<&str> {
+    match command {
+        Command::Simple(simple) => literal(&simple.name),
+        _ => None,
+    }
+}
+
+pub fn redirects(command: &Command) -> &[Redirect] {
     match command {
         Command::Simple(simple) => &simple.redirects,
         Command::Compound(_, redirects) => redirects,

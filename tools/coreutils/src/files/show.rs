@@ -1,7 +1,10 @@
 //! How modes, sizes and times are written.
 
+use std::sync::OnceLock;
+
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, Zoned};
+use toolcell_command::without_android_zones;
 use toolcell_sdk::attributes::{Instant, Kind, Status};
 
 /// The view has no disk blocks, so space is counted in the usual ones.
@@ -61,7 +64,11 @@ pub fn human(bytes: u64) -> String {
 
 /// A time in the zone that `TZ` names, else in UTC.
 pub fn zoned(instant: Instant) -> Zoned {
+    static ZONE: OnceLock<TimeZone> = OnceLock::new();
     let named = |name: String| TimeZone::get(&name).or_else(|_| TimeZone::posix(&name)).ok();
-    let zone = std::env::var("TZ").ok().and_then(named).unwrap_or(TimeZone::UTC);
-    Timestamp::from_nanosecond(instant.into()).unwrap_or_default().to_zoned(zone)
+    let zone = ZONE.get_or_init(|| {
+        let name = std::env::var("TZ").ok().filter(|name| name != "UTC");
+        name.and_then(|name| without_android_zones(|| named(name))).unwrap_or(TimeZone::UTC)
+    });
+    Timestamp::from_nanosecond(instant.into()).unwrap_or_default().to_zoned(zone.clone())
 }
