@@ -87,9 +87,12 @@ impl Pipeline {
         drop(self.writers.lock().await);
     }
 
-    /// Whether some first call would have to wait for the compiler.
+    /// Whether some first call would have to wait for the compiler. `add` compiles ahead, so only
+    /// an upgrade or an emptied cache leaves an added component cold, and those show in the built-in ones.
     pub fn is_cold(&self) -> bool {
-        self.catalog().programs.iter().any(|program| !self.sandbox.is_compiled(program))
+        let catalog = self.catalog();
+        let mut built_in = catalog.programs.iter().filter(|program| program.is_built_in());
+        built_in.any(|program| !self.sandbox.is_compiled(program))
     }
 
     /// Compiles what the cache lacks, those with tools first. Blocks for seconds.
