@@ -45,6 +45,25 @@ fn add_shows_stores_and_logs_a_component_that_then_needs_no_source() {
 }
 
 #[test]
+fn compiled_code_is_kept_only_for_what_is_installed() {
+    let scratch = Scratch::new();
+    let cache = scratch.outside.join("cache");
+    let builds_after = |args: &[&str]| {
+        let mut command = scratch.command(args);
+        command.env("XDG_CACHE_HOME", &cache).env("LOCALAPPDATA", &cache).output().unwrap();
+        tree(&cache).keys().filter(|path| path.extension() == Some("cwasm".as_ref())).count()
+    };
+    let adding = |script: &str| {
+        builds_after(&["add", "--yes", lister(&scratch, "one", script).to_str().unwrap()])
+    };
+    assert_eq!(adding("invalid {}"), 0);
+    assert_eq!(adding(TOOL), 1);
+    assert_eq!(adding("invalid {}"), 1);
+    assert_eq!(adding(r#"second {"type":"object"}"#), 1);
+    assert_eq!(builds_after(&["remove", "one"]), 0);
+}
+
+#[test]
 fn with_nobody_to_ask_add_shows_the_tools_and_installs_nothing() {
     let scratch = Scratch::new();
     let output = scratch.command(&["add"]).arg(lister(&scratch, "one", TOOL)).output().unwrap();
@@ -167,5 +186,9 @@ fn a_program_becomes_a_command_on_the_shells_view() {
         .ok();
     assert!(said.contains("STAGED\nBELOW\n"), "{said}");
     assert_eq!(scratch.text("c.txt"), "PIPED\n");
+    let said = client
+        .shell("mkdir tmp; echo near > tmp/t; echo far > /tmp/t; shout tmp/t; shout /tmp/t")
+        .ok();
+    assert!(said.contains("NEAR\nFAR\n"), "{said}");
     client.shell("shout .env").refused("denied");
 }

@@ -170,6 +170,8 @@ fn a_plain_components_writes_are_confined_reviewed_and_undone() {
 
     let mut allowed = scratch.serve_allowing();
     allowed.call("load", json!({"path": ".env"})).refused("denied");
+    let far = scratch.outside.join("far.txt");
+    allowed.call("save", json!({"path": far, "text": "new"})).refused("outside-workspace");
     allowed.call("load", json!({"path": "../far.txt"})).refused("outside-workspace");
     allowed.call("save", json!({"path": path, "text": "new", "then-fail": true})).refused("failed");
     assert_eq!(scratch.tree(), before);

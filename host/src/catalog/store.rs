@@ -101,6 +101,11 @@ impl Store {
         read().with_context(|| format!("cannot read {}", path.display()))
     }
 
+    /// The pin, if the component is there and its record can be read.
+    pub fn digest(&self, name: &str) -> Option<String> {
+        self.record(name).ok().map(|record| record.sha256)
+    }
+
     /// Reads the WebAssembly only if the file has been touched. Its first use checks the pin in any case.
     pub fn program(&self, name: &str, record: &Record) -> Result<std::sync::Arc<Program>> {
         let path = self.wasm_path(name, &record.sha256);

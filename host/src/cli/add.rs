@@ -53,6 +53,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let rename = || if is_chosen { cannot() } else { format!("{} without --name", cannot()) };
     catalog.check_component_name(&name).with_context(rename)?;
     let (sandbox, program) = (Sandbox::new(places.cache.join("code"), 1), Program::of(&name, wasm));
+    let digests = [store.digest(&name), Some(program.digest.clone())];
+    let _tidy = Tidy { sandbox: &sandbox, store: &store, name: &name, digests };
     let candidate = showing_progress(&format!("Compiling {name}"), || {
         Candidate::examine(&sandbox, program, role)
     });
@@ -76,6 +78,24 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Log::new(&places).record(&Entry::new(Event::Add, &name, "ok").with_detail(detail));
     writeln!(anstream::stdout(), "Added {name}.")?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// However `add` ends, keeps compiled code only for the build that is then installed.
+struct Tidy<'a> {
+    sandbox: &'a Sandbox,
+    store: &'a Store,
+    name: &'a str,
+    /// The old build and the new.
+    digests: [Option<String>; 2],
+}
+
+impl Drop for Tidy<'_> {
+    fn drop(&mut self) {
+        let installed = self.store.digest(self.name);
+        for digest in self.digests.iter().filter(|digest| **digest != installed).flatten() {
+            self.sandbox.forget(self.name, digest);
+        }
+    }
 }
 
 fn summary(candidate: &Candidate, origin: &str, store: &Store, policy: &Policy) -> Result<String> {

@@ -49,6 +49,14 @@ pub fn has(folder: &Path, program: &Program) -> bool {
         .any(|path| path.extension() == Some("cwasm".as_ref()))
 }
 
+/// Deletes every build of this very component.
+pub fn forget(folder: &Path, name: &str, digest: &str) {
+    for path in entries_of(folder, &format!("{name}.{digest}.")) {
+        // What stays only takes up room.
+        let _ = fs::remove_file(path);
+    }
+}
+
 fn entry(folder: &Path, engine: &Engine, program: &Program) -> PathBuf {
     let mut hasher = std::hash::DefaultHasher::new();
     engine.precompile_compatibility_hash().hash(&mut hasher);

@@ -12,6 +12,7 @@ use wasmtime_wasi::p2::pipe::MemoryInputPipe;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use super::engine::{MAX_INSTANCES, MAX_TABLE_ELEMENTS, Sandbox};
+use super::given::Given;
 use super::history::Ledger;
 use super::http::{Http, Network};
 use super::output::Output;
@@ -162,6 +163,7 @@ pub(super) struct Cell {
     pub process: Process,
     /// Whether the guest has asked for its working folder, and so writes whole paths.
     pub knows_cwd: bool,
+    pub given: Given,
     pub memory: Charge,
     pub http: Http,
     wasi: WasiCtx,
@@ -204,6 +206,7 @@ impl Cell {
         let cell = Self {
             scope: scope.clone(),
             table,
+            given: Given::new(process.args.iter().skip(1).map(String::as_str)),
             process,
             knows_cwd: false,
             memory,

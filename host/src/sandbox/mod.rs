@@ -10,6 +10,7 @@ mod config;
 mod engine;
 mod environment;
 mod filesystem;
+mod given;
 mod history;
 mod http;
 mod inspect;

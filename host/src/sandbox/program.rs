@@ -97,6 +97,11 @@ impl Sandbox {
         cache::has(&self.cache, program)
     }
 
+    /// Frees the room that a component's code takes in the cache.
+    pub fn forget(&self, name: &str, digest: &str) {
+        cache::forget(&self.cache, name, digest);
+    }
+
     /// Puts the component's code in the cache, and keeps none of it in memory.
     pub fn compile(&self, program: &Program) -> Result<()> {
         cache::load(&self.cache, &self.runtime()?.engine, program).map(drop)

@@ -67,7 +67,9 @@ impl Cell {
         if typed.is_empty() {
             return Err(types::ErrorCode::NoEntry.into());
         }
-        Ok(path::absolute(self.path_of(handle)?, typed))
+        let is_top = matches!(self.descriptor(handle)?, Descriptor::Top);
+        let is_absolute = is_top && !self.knows_cwd && self.given.is_absolute(typed);
+        Ok(path::absolute(if is_absolute { "/" } else { self.path_of(handle)? }, typed))
     }
 }
 

@@ -11,6 +11,7 @@ use wasmtime::component::types::{ComponentFunc, ComponentItem};
 use wasmtime::component::{Component, Instance, Val};
 
 use super::cell::Cell;
+use super::given::Given;
 use super::tool::{Access, Content, ToolSpec};
 use crate::refusal::Word;
 use docs::Docs;
@@ -104,6 +105,8 @@ pub(super) async fn call(
     let function = instance.get_func(&mut *store, index).ok_or_else(missing)?;
 
     let arguments: Value = serde_json::from_str(arguments)?;
+    let values = arguments.as_object().into_iter().flat_map(|members| members.values());
+    store.data_mut().given = Given::new(values.filter_map(Value::as_str));
     let parameters = ty.params().map(|(name, ty)| {
         value::from_json(&arguments[name], &ty).ok_or_else(|| {
             Word::Invalid.because(format!("{name} holds a number that its type cannot."))
