@@ -25,12 +25,12 @@ pub enum Frame {
 /// An error for a frame that never reaches the handler.
 pub struct Rejection {
     id: Option<RequestId>,
-    error: ErrorData,
+    error: Box<ErrorData>,
 }
 
 impl Rejection {
     pub fn new(id: Option<RequestId>, error: ErrorData) -> Self {
-        Self { id, error }
+        Self { id, error: Box::new(error) }
     }
 
     pub fn invalid(id: Option<RequestId>, reason: impl Into<String>) -> Self {
