@@ -39,11 +39,11 @@ pub fn sources(rig: &Rig) -> PathBuf {
     kept(rig, "sources", |tree| {
         let vendor = rig.fresh("vendor");
         let mut command = Command::new(env!("CARGO"));
-        command.current_dir(env!("CARGO_MANIFEST_DIR")).args([
+        command.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()).args([
             "vendor",
             "--locked",
             "--sync",
-            "../tools/Cargo.toml",
+            "tools/Cargo.toml",
         ]);
         output(command.arg(&vendor));
         // Test keys and the like are left out, so that every contender has the same files to find.
