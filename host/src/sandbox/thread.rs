@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::task::Poll;
 use std::time::Duration;
 
+use tokio::sync::Semaphore;
 use wasmtime::Engine;
 
 /// The longest that a busy guest holds a thread, and so the longest that it delays a ping.
@@ -28,6 +29,21 @@ pub async fn leave_protocol_thread() {
         Poll::Pending
     })
     .await;
+}
+
+/// Wiping a cell is a good part of a short call's time, and the client need not wait for it.
+/// Only one waits at a time, so a flood of calls cannot pile them up. Any other is dropped now.
+pub(super) fn drop_after_reply(spent: impl Send + 'static) {
+    static WAITING: Semaphore = Semaphore::const_new(1);
+    if ON_PROTOCOL_THREAD.get()
+        && let Ok(place) = WAITING.try_acquire()
+    {
+        tokio::spawn(async move {
+            // This resumes once no other task is ready, such as the one that sends the reply.
+            tokio::task::yield_now().await;
+            drop((spent, place));
+        });
+    }
 }
 
 /// Runs blocking work on a thread of its own. It finishes even if the caller stops waiting.

@@ -12,7 +12,7 @@ use super::cell::{Cell, MAX_HANDLES, Powers, Process, Progress, Scope};
 use super::engine::Sandbox;
 use super::output::Output;
 use super::program::Program;
-use super::thread::{drive, leave_protocol_thread};
+use super::thread::{drive, drop_after_reply, leave_protocol_thread};
 use crate::policy::{Layer, Limits, Rule};
 use crate::refusal::{Refusal, Word};
 use crate::text;
@@ -131,7 +131,7 @@ impl Sandbox {
                 let answer = super::plain::call(&mut store, &instance, &tool, &arguments).await?;
                 answer.map(|text| tools::Reply { content: vec![text], structured: None })
             };
-            drop(store);
+            drop_after_reply(store);
 
             let stumbled_on = || view.and_then(|view| view.lock().stumbled_on());
             let reply = answer
