@@ -29,14 +29,8 @@ call() {
 
 # Starts a server that prints `listening on HOST:PORT`, and names that in $host.
 start() {
-    local said
-    said=$(mktemp -p "$scratch")
-    "$@" >"$said" 2>&1 &
-    started+=($!)
-    until host=$(grep -Po -m1 'listening on \K127[0-9.:]+' "$said"); do
-        kill -0 $! 2>/dev/null || { cat "$said" >&2; return 1; }
-        sleep 0.1
-    done
+    await 'listening on \K127[0-9.:]+' "$@"
+    host=$awaited
 }
 
 # Serves the workspace over TLS at $host, with a certificate that only this check trusts.

@@ -28,14 +28,20 @@ enter_scratch() {
     mkdir "$workspace"
 }
 
-# Starts a command that prints the address it listens on, and names that address in $url.
-listen() {
+# await PATTERN COMMAND...: starts the command, and names the first match in its output in $awaited.
+await() {
     local said
     said=$(mktemp -p "$scratch")
-    "$@" >"$said" 2>&1 &
+    "${@:2}" >"$said" 2>&1 &
     started+=($!)
-    until url=$(grep -Eo -m1 'https?://[^ ]+/mcp' "$said"); do
+    until awaited=$(grep -Po -m1 "$1" "$said"); do
         kill -0 $! 2>/dev/null || { cat "$said" >&2; return 1; }
         sleep 0.1
     done
+}
+
+# Starts a command that prints the address it listens on, and names that address in $url.
+listen() {
+    await 'https?://[^ ]+/mcp' "$@"
+    url=$awaited
 }
