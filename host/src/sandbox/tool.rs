@@ -119,10 +119,6 @@ impl Sandbox {
     ) -> Result<Ran, Refusal> {
         self.in_cell(powers, limits, async move |scope, process| {
             let view = scope.powers.view.as_ref();
-            // Staging may copy a large file or walk a large folder.
-            if view.is_some_and(|view| view.lock().can_stage()) {
-                leave_protocol_thread().await;
-            }
             let (mut store, instance) = Cell::start(&scope, &program, process).await?;
             let answer = if instance.get_export_index(&mut store, None, TOOLS_EXPORT).is_some() {
                 let exports = bindings::Tool::new(&mut store, &instance)?;
@@ -138,6 +134,9 @@ impl Sandbox {
                 .map_err(|error| stumbled_on().unwrap_or_else(|| Word::Failed.because(error)))?;
             let structured =
                 reply.structured.map(|json| parse_object(&json, "structured reply")).transpose()?;
+            if view.is_some_and(|view| !view.lock().is_quick_to_seal()) {
+                leave_protocol_thread().await;
+            }
             let changes = view
                 .map(|view| view.lock().seal())
                 .transpose()?
@@ -209,6 +208,10 @@ fn refusal_for(error: wasmtime::Error) -> Refusal {
                 format!("exited with status {status} instead of answering")
             }
             (_, Some(Trap::StackOverflow)) => "recursed too deeply".to_owned(),
+            // A guest has a second stack in its own memory, which may run out first.
+            (_, Some(Trap::MemoryOutOfBounds)) => {
+                "recursed too deeply, or otherwise went outside its memory".to_owned()
+            }
             _ => format!("stopped: {}", error.root_cause()),
         };
         Word::Failed.because(format!("the tool {cause}. Nothing was changed."))

@@ -58,6 +58,10 @@ impl types::HostDescriptor for Cell {
             truncate: open.contains(OpenFlags::TRUNCATE),
             folder: open.contains(OpenFlags::DIRECTORY),
         };
+        // The first write will copy the file.
+        if options.write && !options.truncate {
+            leave_protocol_thread().await;
+        }
         let path = self.path_at(&at, &path)?;
         let descriptor = match self.view()?.open(&path, follow.into(), options)? {
             Opened::File(file) => Descriptor::File(Arc::new(file), path),
@@ -129,6 +133,7 @@ impl types::HostDescriptor for Cell {
     }
 
     async fn remove_directory_at(&mut self, at: Handle, path: String) -> FsResult<()> {
+        leave_protocol_thread().await;
         Ok(self.view()?.remove_folder(&self.path_at(&at, &path)?)?)
     }
 
@@ -143,6 +148,7 @@ impl types::HostDescriptor for Cell {
         new_at: Handle,
         new_path: String,
     ) -> FsResult<()> {
+        leave_protocol_thread().await;
         Ok(self.view()?.rename(&self.path_at(&at, &path)?, &self.path_at(&new_at, &new_path)?)?)
     }
 

@@ -34,6 +34,10 @@ impl Spool {
         Self { folder, quota, used: 0, in_memory: 0, file: None, end: 0, free: Vec::new() }
     }
 
+    pub fn used(&self) -> u64 {
+        self.used
+    }
+
     pub fn lift_quota(&mut self) {
         self.quota = u64::MAX;
     }

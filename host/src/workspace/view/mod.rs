@@ -75,6 +75,8 @@ pub struct View {
     spellings: HashMap<String, HashMap<String, String>>,
     /// How many nodes the tree has.
     nodes: u64,
+    /// The size on the disk of all that it has ever had a node for.
+    touched_bytes: u64,
     max_paths: u64,
     made: u64,
     open_files: Arc<()>,
@@ -95,6 +97,7 @@ impl View {
             vacated: BTreeMap::new(),
             spellings: HashMap::new(),
             nodes: 0,
+            touched_bytes: 0,
             made: 0,
             open_files: Arc::new(()),
             undoes: Vec::new(),
@@ -122,10 +125,6 @@ impl View {
 
     pub fn workspace(&self) -> &Arc<Workspace> {
         &self.tree.workspace
-    }
-
-    pub fn can_stage(&self) -> bool {
-        self.access == Access::Write || self.has_scratch
     }
 
     /// The refusal that reading `typed` would meet, or else the rule that would stop a write.

@@ -11,7 +11,16 @@ use crate::workspace::fault::{Fault, Optional, Result};
 use crate::workspace::path;
 use crate::workspace::status::{Kind, Status};
 
+/// Sealing reads and hashes what was touched. This much takes well under a millisecond.
+const QUICK_BYTES: u64 = 256 << 10;
+const QUICK_PATHS: u64 = 32;
+
 impl View {
+    pub fn is_quick_to_seal(&self) -> bool {
+        self.nodes + self.vacated.len() as u64 <= QUICK_PATHS
+            && self.touched_bytes.saturating_add(self.spool.lock().used()) <= QUICK_BYTES
+    }
+
     /// Only what differs from the disk counts: writing the same bytes, or moving a file and back, is no change.
     pub fn seal(&mut self) -> Result<Changes, Refusal> {
         self.tree.recent.close();

@@ -63,6 +63,7 @@ impl View {
                 }
                 node.children.insert(key.to_string(), Some(Node::new(name, Some(origin), inode)));
                 self.nodes += 1;
+                self.touched_bytes = self.touched_bytes.saturating_add(status.size);
             }
             node = node.children.get_mut(&*key).and_then(Option::as_mut).ok_or(Fault::NotFound)?;
         }

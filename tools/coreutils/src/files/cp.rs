@@ -1,7 +1,7 @@
 //! `cp`, with modes.
 
 use std::fs::{self, File, FileTimes};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
 use toolcell_command::unsupported;
 use toolcell_sdk::attributes::{self, Kind, Status};
@@ -82,6 +82,8 @@ impl Utility for Cp {
     }
 }
 
+/// How much of a file is in memory at once.
+const BUFFER_BYTES: u64 = 1 << 20;
 /// Only a loop of links, under `-L`, goes deeper than a path can be long.
 const MAX_DEPTH: usize = 256;
 
@@ -159,7 +161,11 @@ impl Cp {
         from: &str,
         to: &str,
     ) -> io::Result<()> {
-        let bytes = fs::read(from)?;
+        // Two spellings may be one file, which must then be read whole before it is emptied.
+        let may_be_target = old.is_some_and(|old| old == *source);
+        let room = if may_be_target { source.size } else { source.size.min(BUFFER_BYTES) };
+        let (mut file, mut start) = (File::open(from)?, Vec::new());
+        (&mut file).take(room).read_to_end(&mut start)?;
         let mut new = old.is_none();
         if !new && self.backup {
             fs::rename(to, format!("{to}~"))?;
@@ -168,7 +174,9 @@ impl Cp {
             fs::remove_file(to)?;
             new = true;
         }
-        fs::write(to, bytes)?;
+        let mut copy = File::create(to)?;
+        copy.write_all(&start)?;
+        io::copy(&mut io::BufReader::with_capacity(start.len().max(1), file), &mut copy)?;
         self.keep_attributes(source, from, to, new)
     }
 
