@@ -16,6 +16,7 @@ fn a_hidden_path_cannot_be_reached_by_any_name() {
         .write(".env.example", "sample")
         .write("app/main", "main")
         .write("spare/keys/k", "spare");
+    #[cfg_attr(not(unix), expect(unused_mut, reason = "only Unix adds links"))]
     let mut scripts = vec![
         "read .env",
         "stat .env",
@@ -71,6 +72,7 @@ fn a_protected_path_can_be_read_but_not_changed_by_any_route() {
         .write("pkg/.vscode/tasks.json", "{}")
         .write("hooks/pre-commit", "x")
         .write("draft/deploy.sh", "x");
+    #[cfg_attr(not(unix), expect(unused_mut, reason = "only Unix adds links"))]
     let mut scripts = vec![
         "write .git/HEAD x",
         "append .git/HEAD x",

@@ -2,7 +2,9 @@
 
 use serde_json::json;
 
-use super::{failure, one_edit, start};
+#[cfg(unix)]
+use super::one_edit;
+use super::{failure, start};
 
 #[test]
 fn writing_makes_missing_folders_and_replaces_every_byte() {

@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{failure, one_edit, read, start};
+#[cfg(unix)]
+use super::read;
+use super::{failure, one_edit, start};
 
 /// A call on `path` of each tool that needs a file to be there.
 fn file_readers(path: &str) -> Vec<(&'static str, Value)> {

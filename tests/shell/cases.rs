@@ -88,6 +88,7 @@ fn agrees(answer: &Answer, (stdout, status): &(String, u8)) -> bool {
 }
 
 #[track_caller]
+#[cfg(unix)]
 fn assert_all_agree(json: &str) {
     let misses = replay(json);
     assert!(misses.is_empty(), "{} lines differ from bash: {misses:#?}", misses.len());
