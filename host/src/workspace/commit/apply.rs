@@ -17,10 +17,6 @@ const SYNC_BATCH: usize = 32;
 /// A fault, and the path that met it.
 pub type Failure = (String, Fault);
 
-fn at(path: &str) -> impl FnOnce(Fault) -> Failure {
-    move |fault| (path.to_owned(), fault)
-}
-
 pub struct Applier<'a> {
     pub plan: &'a Plan<'a>,
     pub journal: &'a mut Journal,
@@ -33,17 +29,28 @@ impl Applier<'_> {
     /// Returns once the commit stands and would survive a power cut.
     pub fn apply(&mut self) -> Result<(), Failure> {
         let plan = self.plan;
+        let at = |path: &str| {
+            let path = path.to_owned();
+            move |fault| (path, fault)
+        };
         let first = plan.steps.first().map_or("", |step| step.change.path());
 
-        // Both must be on the disk before the first rename, and each mostly waits, so they wait together.
-        std::thread::scope(|threads| {
-            let syncing = std::thread::Builder::new().spawn_scoped(threads, || self.sync_journal());
-            self.prepare_all()?;
-            let synced = syncing.map_err(Fault::from).and_then(|syncing| {
-                syncing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            });
-            synced.map_err(at(first))
-        })?;
+        disk::start_writing_back(&self.journal.file);
+        for batch in plan.steps.chunks(SYNC_BATCH) {
+            let mut files = Vec::new();
+            for step in batch {
+                files.extend(
+                    self.prepare(step).map_err(at(step.change.path()))?.map(|file| (step, file)),
+                );
+            }
+            for (step, file) in files {
+                checkpoint()
+                    .and_then(|()| file.sync_all())
+                    .map_err(Fault::from)
+                    .map_err(at(step.change.path()))?;
+            }
+        }
+        self.sync_journal().map_err(at(first))?;
 
         let leaving = plan.leaving();
         if !leaving.is_empty() {
@@ -61,26 +68,6 @@ impl Applier<'_> {
             self.adjust(step.change).map_err(at(step.change.path()))?;
         }
         self.enter(Phase::Done).map_err(at(first))
-    }
-
-    fn prepare_all(&self) -> Result<(), Failure> {
-        for batch in self.plan.steps.chunks(SYNC_BATCH) {
-            let mut files = Vec::new();
-            for step in batch {
-                let path = step.change.path();
-                files.extend(self.prepare(step).map_err(at(path))?.map(|file| (path, file)));
-            }
-            if files.len() > 1 {
-                files.iter().for_each(|(_, file)| disk::start_writing_back(file));
-            }
-            for (path, file) in files {
-                checkpoint()
-                    .and_then(|()| file.sync_all())
-                    .map_err(Fault::from)
-                    .map_err(at(path))?;
-            }
-        }
-        Ok(())
     }
 
     fn sync_journal(&self) -> Result<()> {
@@ -187,5 +174,6 @@ pub fn write_slot(
         disk::set_mode(&file, side.mode)?;
     }
     side.modified.map_or(Ok(()), |time| file.set_modified(system_time(time)))?;
+    disk::start_writing_back(&file);
     Ok(file)
 }
