@@ -18,7 +18,7 @@ pub fn run(rig: &Rig, report: &mut Report) {
         assert_eq!(fs::read_to_string(&file).unwrap(), content(round));
         time
     };
-    let mut bare = |round| {
+    let bare = |round| {
         let (temporary, content) = (folder.join("temporary"), content(round));
         let write = || {
             File::create(&temporary)
@@ -26,20 +26,23 @@ pub fn run(rig: &Rig, report: &mut Report) {
         };
         timed(|| write().and_then(|()| fs::rename(&temporary, &file)).unwrap()).0
     };
+    let sync_folder = || timed(|| File::open(&folder).unwrap().sync_all().unwrap()).0;
     let [mut ours, mut peer, mut official] =
         [rig.ours(&folder), rig.rust_peer(&folder), rig.official(&folder)]
             .map(|command| Server::start(command, Wire::Pipes));
-    let [commit, bare, peer, official] = race(
+    let [commit, bare, durable, peer, official] = race(
         20,
         30,
         [
             &mut |round| write(&mut ours, round),
-            &mut bare,
+            &mut |round| bare(round),
+            &mut |round| bare(round) + sync_folder(),
             &mut |round| write(&mut peer, round),
             &mut |round| write(&mut official, round),
         ],
     );
     report.race("one-file commit", commit, "a bare write, fsync and rename", bare);
+    report.race("one-file commit", commit, "the same, and its folder synced", durable);
     report.figure(
         &format!("the same write with no sync, by {RUST_PEER}; by {OFFICIAL}"),
         [peer, official].map(time).join("; "),

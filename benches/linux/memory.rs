@@ -10,6 +10,11 @@ use super::{median, trees};
 
 pub fn large_files(rig: &Rig, report: &mut Report) {
     let folder = trees::large(rig);
+    // Into the page cache, as every other input is.
+    for (file, _) in trees::files(&folder) {
+        std::io::copy(&mut std::fs::File::open(folder.join(file)).unwrap(), &mut std::io::sink())
+            .unwrap();
+    }
     let shell = |line: &'static str, expected| {
         (format!("`{line}`"), "run_command", json!({"cmd": line}), expected)
     };
