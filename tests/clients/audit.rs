@@ -5,6 +5,8 @@ use serde_json::json;
 use super::{Desk, MISSPELT, PINNED, assert_has, flags, stdio, with};
 use crate::support::tree;
 
+const FORMATS: [&str; 4] = ["--format=table", "--format=json", "--format=sarif", "--emit-policy"];
+
 #[test]
 fn every_runner_is_unpinned_without_an_exact_version() {
     let digest = format!("docker run -i --rm -e A image@sha256:{}", "ab".repeat(32));
@@ -166,12 +168,39 @@ fn no_secret_appears_in_any_format() {
     desk.write(".codex/config.toml", "token = \"hushI");
     let allowed = json!([{"serverCommand": ["npx", "b", "--token", "hushJ"]}, {"serverCommand": ["server", "-p", "hushF"]}]);
     desk.write(desk.managed(), json!({"allowedMcpServers": allowed}).to_string());
-    for args in ["--format=table", "--format=json", "--format=sarif", "--emit-policy"] {
-        let ran = desk.audit(&["--offline", args]);
-        let all = ran.out + &ran.err;
-        assert_has(&all, "SECRET");
-        assert!(!all.contains("hush"), "{all}");
+    for format in FORMATS {
+        for flags in [&["--offline", format][..], &["--offline", format, "--show-arguments"]] {
+            let ran = desk.audit(flags);
+            let all = ran.out + &ran.err;
+            assert_has(&all, "SECRET");
+            assert!(!all.contains("hush"), "{all}");
+        }
     }
+}
+
+#[test]
+fn a_password_that_looks_like_any_word_is_printed_only_on_request() {
+    let desk = Desk::new();
+    desk.servers(json!({
+        "clean": stdio("server admin hush"),
+        "pinned": stdio("npx a@1.0.0 --db=hush"),
+        "floating": stdio("npx a hush"),
+        "shell": stdio("sh -c 'server hush'"),
+        "one word": {"command": "npx a hush"},
+        "absent": {"command": "/no/such hush"},
+        "url": {"url": "https://a.test/hush/mcp?k=hush"},
+    }));
+    let allowed = json!([{"serverCommand": ["server", "admin", "hush"]}, {"serverUrl": "https://a.test/hush/*"}]);
+    desk.write(desk.managed(), json!({"allowedMcpServers": allowed}).to_string());
+    for format in FORMATS {
+        let ran = desk.audit(&["--offline", format]);
+        let all = ran.out + &ran.err;
+        assert!(all.contains("floating") && !all.contains("hush"), "{all}");
+        assert_has(&desk.audit(&["--offline", format, "--show-arguments"]).out, "hush");
+    }
+    assert_has(&desk.audit(&["--offline"]).out, "fix: write a@VERSION in place of a (");
+    let left_out = desk.audit(&["--offline", "--emit-policy"]).err;
+    assert_has(&left_out, "could be a password; if none is, pass --show-arguments");
 }
 
 #[test]

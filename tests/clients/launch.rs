@@ -150,8 +150,10 @@ fn a_registered_program_is_held_to_its_digest_and_changes_are_logged() {
     script(&scratch, r#"echo "$1 $A $KEY""#);
     let register = |env: &[&str]| {
         let mut command = scratch.command(&["launch", "--register", "docs"]);
-        let ran =
-            run(command.args(env).args(["--", "../docs-mcp", "--token=hush1"]).env("KEY", "hush2"));
+        let ran = run(command
+            .args(env)
+            .args(["--", "../docs-mcp", "--token=hush1", "hush3"])
+            .env("KEY", "hush2"));
         assert_eq!(ran.status, 0, "{}", ran.err);
     };
     register(&["--env", "A=1", "--env", "KEY"]);

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use crate::clients::audit::{self, Options};
 use crate::clients::machine::Machine;
+use crate::clients::shown::Shown;
 use crate::places::Places;
 use crate::text;
 
@@ -34,6 +35,9 @@ pub struct Args {
     /// Print managed settings that allow only the servers with no finding
     #[arg(long, conflicts_with = "format")]
     emit_policy: bool,
+    /// Print every argument and URL, but for what is recognised as a credential
+    #[arg(long)]
+    show_arguments: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -56,6 +60,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
         config: args.config.map(path::absolute).transpose()?,
         managed: args.managed.map(path::absolute).transpose()?,
         offline: args.offline,
+        shown: if args.show_arguments { Shown::Unrecognised } else { Shown::Harmless },
     };
     let (report, allowlist) = audit::audit(&machine, &options)?;
 

@@ -12,11 +12,22 @@ pub mod package;
 mod rewrite;
 pub mod runners;
 pub mod secrets;
+pub mod shown;
 mod variables;
 
 /// Whether `word` is in a list that has a space between its words.
 fn among(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|it| it == word)
+}
+
+/// Merely looking at a network share sends it the user's Windows credentials.
+fn is_network_path(path: &str) -> bool {
+    path.starts_with(['/', '\\']) && path[1..].starts_with(['/', '\\'])
+}
+
+/// Whether `name` has only letters, digits, `-` and `_`.
+fn is_label(name: &str) -> bool {
+    name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
 }
 
 /// `words` as a line to read, or to paste into a shell.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::among;
 use super::variables::{self, Syntax};
 
-const MASK: &str = "***";
+pub const MASK: &str = "***";
 
 /// How the name of a credential ends, as in `PGPASSWORD` and `--api-key`.
 const STRONG_WORDS: &str =

@@ -14,7 +14,7 @@ use crate::clients::hosts::{CLAUDE_CODE, Scope};
 use crate::clients::package::{Package, Source};
 use crate::clients::secrets::{mask_argv, mask_text};
 use crate::clients::variables::{self, Syntax};
-use crate::clients::{among, command, command_line};
+use crate::clients::{among, command, command_line, is_network_path};
 
 const FILESYSTEM_SERVER: &str = "@modelcontextprotocol/server-filesystem";
 
@@ -173,9 +173,8 @@ fn missing(subject: &Subject, program: &str) -> Option<Finding> {
     let own_path = subject.server.env.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH"));
     let own_path = own_path.map(|(_, path)| subject.expand(path));
     let path = own_path.as_deref().or(subject.machine.variable("PATH"));
-    let shown = mask_text(program);
-    // Merely looking at a network share sends it the user's Windows credentials.
-    if subject.is_unresolved(program) || program.starts_with(r"\\") || program.starts_with("//") {
+    let shown = subject.shown.program(program);
+    if subject.is_unresolved(program) || is_network_path(program) {
         let message = format!("cannot determine whether {shown} exists");
         return Some(
             Flag::Unknown.with(message, "set its variables, or write a local path in full"),
@@ -188,7 +187,10 @@ fn missing(subject: &Subject, program: &str) -> Option<Finding> {
     } else if program.starts_with('~') || variables::occur_in(program, Syntax::Shell) {
         ("is not expanded by this host", "write the path in full".to_owned())
     } else if Path::new(program).is_absolute() && Path::new(program).is_file() {
-        ("is not executable", format!("run `{}`", command_line(&["chmod", "+x", &shown])))
+        (
+            "is not executable",
+            format!("run `{}`", command_line(&["chmod", "+x", &mask_text(program)])),
+        )
     } else {
         ("was not found", format!("install it, or {}", subject.removal()))
     };

@@ -20,6 +20,7 @@ use anyhow::{Context, Result};
 
 use super::hosts::{ANY_FILE, ANY_HOST};
 use super::machine::Machine;
+use super::shown::Shown;
 pub use fleet::Allowlist;
 use fleet::Fleet;
 pub use report::Report;
@@ -35,6 +36,7 @@ pub struct Options {
     /// The fleet policy, in place of the machine's own.
     pub managed: Option<PathBuf>,
     pub offline: bool,
+    pub shown: Shown,
 }
 
 /// The report, and an allowlist of the servers that it finds clean.
@@ -42,7 +44,8 @@ pub fn audit(machine: &Machine, options: &Options) -> Result<(Report, Allowlist)
     let current = options.projects.first().context("there is no folder to audit")?;
     let inventory = discover::discover(machine, options);
     let servers = &inventory.servers;
-    let subjects: Vec<_> = servers.iter().map(|it| Subject::new(it, machine, current)).collect();
+    let subjects: Vec<_> =
+        servers.iter().map(|it| Subject::new(it, machine, current, options.shown)).collect();
     let fleet = Fleet::new(machine, &inventory, current);
     let from_registries = if options.offline {
         vec![Vec::new(); subjects.len()]
@@ -54,7 +57,7 @@ pub fn audit(machine: &Machine, options: &Options) -> Result<(Report, Allowlist)
         let decision = fleet.as_ref().and_then(|fleet| fleet.decide(subject.server));
         findings.extend(checks::all(subject, &inventory));
         findings.extend(decision.as_ref().and_then(|decision| decision.finding(subject)));
-        Row::new(subject.server, findings, decision)
+        Row::new(subject, findings, decision)
     });
     let policy = fleet.as_ref().map(|fleet| Policy {
         models: fleet::MODELLED,

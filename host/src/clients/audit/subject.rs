@@ -9,6 +9,7 @@ use crate::clients::command::{self, Run};
 use crate::clients::document::{self, Format, Unreadable};
 use crate::clients::hosts::{CLAUDE_CODE, Scope};
 use crate::clients::machine::Machine;
+use crate::clients::shown::Shown;
 use crate::clients::variables::{self, Syntax};
 use crate::clients::{command_line, secrets};
 
@@ -24,10 +25,11 @@ pub struct Subject<'a> {
     pub variables: Vec<String>,
     /// Why its `envFile` could not be read.
     pub unread: Option<Unreadable>,
+    pub shown: Shown,
 }
 
 impl<'a> Subject<'a> {
-    pub fn new(server: &'a Server, machine: &'a Machine, current: &Path) -> Self {
+    pub fn new(server: &'a Server, machine: &'a Machine, current: &Path, shown: Shown) -> Self {
         let expand = |text: &str| expand_public(server, machine, text);
         let words: Vec<_> = server.words().iter().map(|word| expand(word)).collect();
         let mut run = match (&server.transport, words.split_first()) {
@@ -53,11 +55,19 @@ impl<'a> Subject<'a> {
             names.map(|it| it.trim_start_matches("export ").trim_matches([' ', '\u{feff}']).into()),
         );
         let folder = path("cwd").unwrap_or_else(|| base.to_owned());
-        Self { server, machine, folder, words, run, variables, unread: file.err() }
+        Self { server, machine, folder, words, run, variables, unread: file.err(), shown }
     }
 
     pub fn expand(&self, text: &str) -> String {
         expand_public(self.server, self.machine, text)
+    }
+
+    /// Its command or address as written, for output.
+    pub fn shown_words(&self) -> Vec<String> {
+        match &self.server.transport {
+            Transport::Remote(url) => vec![self.shown.address(url)],
+            _ => self.shown.command(self.server.words()),
+        }
     }
 
     /// Whether `word` still holds a variable that the host would fill in.
@@ -68,10 +78,10 @@ impl<'a> Subject<'a> {
 
     /// A fix that puts `new` in the place of `old`: the entry's arguments, ready to paste.
     pub fn replacing(&self, old: &str, new: &str) -> String {
-        let arguments = serde_json::from_value(self.server.entry["args"].clone());
+        let arguments = serde_json::from_value::<Vec<String>>(self.server.entry["args"].clone());
         // Pasting a masked argument would lose its value.
-        let unmasked = |arguments: &Vec<String>| secrets::mask_argv(arguments) == *arguments;
-        let mut arguments = arguments.ok().filter(unmasked).unwrap_or_default();
+        let is_whole = self.shown_words() == self.server.words();
+        let mut arguments = arguments.ok().filter(|_| is_whole).unwrap_or_default();
         let at = arguments.iter().position(|word| word == old);
         match at.or_else(|| arguments.iter().position(|word| word.contains(old))) {
             Some(at) => {
@@ -84,7 +94,7 @@ impl<'a> Subject<'a> {
 
     /// A fix that sets the entry's whole command.
     pub fn running(&self, argv: &[String]) -> String {
-        let masked = secrets::mask_argv(argv);
+        let masked = self.shown.command(argv);
         let (program, arguments) =
             masked.split_first().map_or(("", &[][..]), |(it, rest)| (it, rest));
         let members = self.members(&[("command", json!(program)), ("args", json!(arguments))]);

@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 use super::document::{self, Format, Position};
 use super::hosts::{File, Host};
 use super::machine::Machine;
-use super::{rewrite, secrets};
+use super::rewrite;
+use super::shown::Shown;
 use crate::places::Places;
 use receipt::Receipt;
 use splice::Slot;
@@ -125,7 +126,7 @@ impl Target {
         }
         let arguments = entry["args"].as_array().into_iter().flatten();
         let argv = [&entry["command"]].into_iter().chain(arguments).filter_map(Value::as_str);
-        let argv = secrets::mask_argv(&argv.map(str::to_owned).collect::<Vec<_>>());
+        let argv = Shown::Harmless.command(&argv.map(str::to_owned).collect::<Vec<_>>());
         let shown = format!("- {}: {}\n", self.slot.path.join("."), super::command_line(&argv));
         Ok((shown, self.slot.cut(text)?))
     }

@@ -13,6 +13,7 @@ use serde_json::json;
 use sha2::{Digest as _, Sha256};
 
 use super::command::{Run, program_name};
+use super::shown::Shown;
 use super::{command_line, secrets};
 use crate::log::{Entry, Event, Log};
 use crate::places::{self, Places};
@@ -167,7 +168,7 @@ fn digest(program: &Path) -> Result<String> {
 /// An entry for the log, without its secrets.
 fn describe(server: &Server) -> String {
     let names = server.env.keys().map(|name| format!("{name}=*** "));
-    names.chain([command_line(&secrets::mask_argv(&server.argv))]).collect()
+    names.chain([command_line(&Shown::Harmless.command(&server.argv))]).collect()
 }
 
 #[cfg(unix)]

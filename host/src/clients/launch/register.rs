@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use toml_edit::{Array, InlineTable, Item, Table, value};
 
 use super::{Launcher, Refusal, describe, digest, find, only_own_servers, vet};
-use crate::clients::{document, rewrite};
+use crate::clients::{document, is_label, rewrite};
 use crate::log::Event;
 use crate::policy::{File, Layer, Policy, Server};
 
@@ -17,8 +17,7 @@ impl Launcher<'_> {
         argv: &[String],
         env: Vec<(String, String)>,
     ) -> Result<Server> {
-        let plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
-        if id.is_empty() || id.starts_with('-') || !id.chars().all(plain) {
+        if id.is_empty() || id.starts_with('-') || !is_label(id) {
             return Err(Refusal::InvalidId.into());
         }
         if policy.administrator().admin.only_own_servers {

@@ -4,8 +4,9 @@ use serde_json::Value;
 
 use crate::clients::audit::address::Address;
 use crate::clients::audit::inventory::Setting;
+use crate::clients::shown::Shown;
 use crate::clients::variables::{self, Syntax};
-use crate::clients::{command_line, secrets};
+use crate::clients::{command_line, is_label, secrets};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Rule {
@@ -67,10 +68,6 @@ impl<'a> List<'a> {
         }
         list
     }
-}
-
-fn is_label(name: &str) -> bool {
-    name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-' || c == '_')
 }
 
 /// Whether a variable brings a URL's own punctuation into `pattern`.
@@ -138,9 +135,13 @@ impl std::fmt::Display for Rule {
         match self {
             Self::Name(name) => write!(formatter, "serverName `{}`", secrets::mask_text(name)),
             Self::Command(argv) => {
-                write!(formatter, "serverCommand `{}`", command_line(&secrets::mask_argv(argv)))
+                write!(
+                    formatter,
+                    "serverCommand `{}`",
+                    command_line(&Shown::Harmless.command(argv))
+                )
             }
-            Self::Url(url) => write!(formatter, "serverUrl `{}`", secrets::mask_text(url)),
+            Self::Url(url) => write!(formatter, "serverUrl `{}`", Shown::Harmless.address(url)),
         }
     }
 }

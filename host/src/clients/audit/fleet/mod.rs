@@ -16,7 +16,6 @@ use super::server::{Origin, Server, Transport};
 use super::subject::Subject;
 use crate::clients::hosts::{CLAUDE_CODE, MANAGED_MCP, Scope};
 use crate::clients::machine::Machine;
-use crate::clients::secrets;
 use crate::clients::variables::{self, Syntax};
 pub use emit::{Allowlist, allowlist};
 pub use holes::Hole;
@@ -232,7 +231,7 @@ fn best<'e, 'a>(
 
 impl Decision {
     pub fn finding(&self, subject: &Subject) -> Option<Finding> {
-        let words = secrets::mask_argv(subject.server.words());
+        let words = subject.shown_words();
         let entry = emit::entry(&subject.server.transport, &words).unwrap_or(json!({}));
         let fix = if self.reason.contains(ALLOWED) {
             format!("{}, or have {entry} added to {ALLOWED}", subject.removal())

@@ -11,6 +11,7 @@ use serde::Serialize;
 use super::finding::{Finding, Flag};
 use super::fleet::{Decision, Hole};
 use super::server::{Server, Transport};
+use super::subject::Subject;
 use crate::clients::document::Unreadable;
 use crate::clients::secrets;
 use crate::text;
@@ -74,12 +75,12 @@ struct Summary {
 }
 
 impl Row {
-    pub fn new(server: &Server, mut findings: Vec<Finding>, policy: Option<Decision>) -> Self {
+    pub fn new(subject: &Subject, mut findings: Vec<Finding>, policy: Option<Decision>) -> Self {
         findings.sort();
         findings.dedup();
         let mut flags: Vec<_> = findings.iter().map(|finding| finding.flag).collect();
         flags.dedup();
-        let words = secrets::mask_argv(server.words());
+        let (server, words) = (subject.server, subject.shown_words());
         let origin = &server.origin;
         Self {
             name: server.name.clone(),
