@@ -34,6 +34,7 @@ fn each_flag_is_raised_and_its_harmless_twin_is_not() {
         (stdio("npx mcp-server-git@1.0.0"), "STDIO LOOKALIKE"),
         (stdio("uvx mcp_server_git==1.0"), "STDIO"),
         (stdio("sh -c 'cd /srv && npx @playwrigth/mcp'"), "STDIO UNPINNED LOOKALIKE SHELL"),
+        (stdio("sh -c 'case $1 in a) npx a;; esac'"), "STDIO UNKNOWN SHELL"),
         (stdio("sh -c absent"), "STDIO SHELL MISSING"),
         (json!({"url": "https://a.test/", "headersHelper": "npx a"}), "UNPINNED SHELL"),
         (stdio("sh server.sh"), "STDIO"),

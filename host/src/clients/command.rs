@@ -3,6 +3,7 @@
 use super::among;
 use super::package::Package;
 use super::runners::{self, Request};
+use crate::policy::Script;
 
 /// Wrappers within wrappers. Real entries have three at most.
 const DEEPEST: usize = 8;
@@ -10,7 +11,8 @@ const DEEPEST: usize = 8;
 const UNIX_SHELLS: &str = "sh bash zsh dash ksh ash fish csh tcsh nu";
 const POWERSHELLS: &str = "powershell pwsh";
 /// Words that a shell runs itself, so that no program need have the name.
-const BUILTINS: &str = "cd source . echo eval set export exit true test [ if for while call start";
+const BUILTINS: &str =
+    "cd source . echo eval set export exit true test [ [[ if for while call start";
 
 #[derive(Debug, Default)]
 pub struct Run {
@@ -165,11 +167,12 @@ impl Run {
 
     fn follow_script(&mut self, shell: &str, script: &str, level: Level) {
         self.shell.get_or_insert_with(|| shell.to_owned());
-        let commands = simple_commands(script);
+        let Script { commands, is_whole } = Script::of(&keeping_windows_paths(script));
+        self.obscure |= !is_whole;
         // An earlier command may change the folder or the search path, or make the program.
         let direct = level.direct && commands.len() == 1 && !script.contains(['$', '~']);
         for command in commands {
-            self.follow_assignments(&words(command), Level { direct, ..level });
+            self.follow_assignments(&command, Level { direct, ..level });
         }
     }
 }
@@ -193,28 +196,13 @@ pub fn is_followed(word: &str) -> bool {
 
 /// The words of one command. With a quote left open, its spaces still part them.
 pub fn words(line: &str) -> Vec<String> {
-    let windows_path = line.contains(":\\");
-    let line = if windows_path { &line.replace('\\', "\\\\") } else { line };
-    shlex::split(line).unwrap_or_else(|| line.split_whitespace().map(str::to_owned).collect())
+    shlex::split(&keeping_windows_paths(line))
+        .unwrap_or_else(|| line.split_whitespace().map(str::to_owned).collect())
 }
 
-/// Cuts a script at each operator outside quotes, and at each substitution.
-pub fn simple_commands(script: &str) -> Vec<&str> {
-    let (mut quote, mut previous) = (None, ' ');
-    let ends_command = |c: char| {
-        let before = std::mem::replace(&mut previous, c);
-        match (quote, c) {
-            _ if before == '\\' => return false,
-            (None, '\'' | '"') => quote = Some(c),
-            (Some(open), _) if open == c => quote = None,
-            (Some('"'), '(') => return before == '$',
-            (None, '&') => return before != '>',
-            (None, ';' | '|' | '\n' | '(' | ')' | '`') => return true,
-            _ => {}
-        }
-        false
-    };
-    script.split(ends_command).filter(|command| !command.trim().is_empty()).collect()
+/// In a line that names a drive, a backslash escapes nothing.
+fn keeping_windows_paths(line: &str) -> String {
+    if line.contains(":\\") { line.replace('\\', "\\\\") } else { line.to_owned() }
 }
 
 #[cfg(test)]
@@ -250,6 +238,8 @@ mod tests {
             "wsl -d Ubuntu -- npx p",
             "op run -- uvx p",
             "bash -lc 'source ~/.nvm/nvm.sh >/dev/null 2>&1 && A=1 exec npx p | tee log'",
+            r#"sh -c '[[ -s a || -s b ]] && eval "$(fnm env)"; npx 2>log p # npx q'"#,
+            r#"sh -c 'echo "`npx p`"'"#,
             r#"sh -c 'exec "$@"' sh npx p"#,
             "pwsh -NoProfile -Command npx p",
         ] {

@@ -2,9 +2,7 @@
 //!
 //! The list gives clear answers early. It is not the boundary: the cell is.
 
-use std::iter::Peekable;
-use std::str::Chars;
-
+use super::script::{MAX_NESTING, Script};
 use super::{File, Layer, Rule};
 
 /// Each group of programs, with what a model should do in their place.
@@ -58,9 +56,6 @@ fn base_name(program: &str) -> &str {
     program.rsplit('/').next().unwrap_or(program)
 }
 
-/// Real lines nest two or three deep. Past this the shell's own check takes over.
-const MAX_NESTING: usize = 16;
-
 /// Words after which the program is still to come.
 const PREFIXES: &[&str] = &[
     "!", "{", "if", "then", "elif", "else", "while", "until", "do", "time", "command", "exec",
@@ -70,116 +65,31 @@ const PREFIXES: &[&str] = &[
 /// The programs that `line` plainly runs, in order.
 ///
 /// This errs towards naming too few, since a wrong name would refuse an innocent line: it stops
-/// at a here-document, a `case` or a `[[`, and does not guess what a variable holds.
+/// where [`Script`] does, and does not guess what a variable holds.
 pub fn programs_in(line: &str) -> Vec<String> {
-    let mut scanner = Scanner { rest: line.chars().peekable(), programs: Vec::new() };
-    scanner.commands(None, 0);
-    scanner.programs
+    let mut programs = Vec::new();
+    add_programs(line, 0, &mut programs);
+    programs
 }
 
-struct Scanner<'a> {
-    rest: Peekable<Chars<'a>>,
-    programs: Vec<String>,
-}
-
-impl Scanner<'_> {
-    /// Reads up to `close`. `None` means that the rest of the line is not plain.
-    fn commands(&mut self, close: Option<char>, depth: usize) -> Option<()> {
-        (depth < MAX_NESTING).then_some(())?;
-        let mut words: Vec<String> = Vec::new();
-        while let Some(&next) = self.rest.peek() {
-            if Some(next) != close && !" \t\n;&|()<>#".contains(next) {
-                let word = self.word(close, depth)?;
-                (!["case", "[["].contains(&word.as_str())).then_some(())?;
-                words.push(word);
-                continue;
-            }
-            self.rest.next();
-            match next {
-                _ if Some(next) == close => break,
-                ' ' | '\t' => {}
-                '#' => while self.rest.next_if(|&c| c != '\n').is_some() {},
-                '<' if self.rest.peek() == Some(&'<') => {
-                    self.simple_command(&words, depth);
-                    return None;
-                }
-                '<' | '>' => {
-                    while self.rest.next_if(|&c| " \t>&|".contains(c)).is_some() {}
-                    self.word(close, depth)?;
-                }
-                // Arithmetic, an array or a function's definition.
-                '(' if self.rest.peek() == Some(&'(')
-                    || words.last().is_some_and(|word| word.ends_with('=')) =>
-                {
-                    return None;
-                }
-                '(' if self.rest.next_if_eq(&')').is_some() => words.clear(),
-                '(' => {
-                    self.simple_command(&std::mem::take(&mut words), depth);
-                    self.commands(Some(')'), depth + 1)?;
-                    // What follows `<(…)` is an argument, not a program.
-                    words.push("$".into());
-                }
-                _ => self.simple_command(&std::mem::take(&mut words), depth),
-            }
-        }
-        self.simple_command(&words, depth);
-        Some(())
-    }
-
-    /// Reads one word and removes its quotes. An expansion leaves its `$`.
-    fn word(&mut self, close: Option<char>, depth: usize) -> Option<String> {
-        let (mut word, mut quoted) = (String::new(), false);
-        while let Some(next) =
-            self.rest.next_if(|&c| quoted || !(Some(c) == close || " \t\n;&|()<>".contains(c)))
-        {
-            match next {
-                '"' => quoted = !quoted,
-                '\\' => word.extend(self.rest.next().filter(|&c| c != '\n')),
-                '\'' if !quoted => word.extend(self.rest.by_ref().take_while(|&c| c != '\'')),
-                '`' => {
-                    word.push('$');
-                    self.commands(Some('`'), depth + 1)?;
-                }
-                '$' => {
-                    word.push('$');
-                    match self.rest.next_if(|&c| c == '(' || c == '{' || (c == '\'' && !quoted)) {
-                        Some('(') if self.rest.peek() != Some(&'(') => {
-                            self.commands(Some(')'), depth + 1)?
-                        }
-                        Some('{') => self
-                            .rest
-                            .find(|&c| "}{'\"\\".contains(c))
-                            .filter(|&c| c == '}')
-                            .map(drop)?,
-                        Some(_) => return None,
-                        None => {}
-                    }
-                }
-                other => word.push(other),
-            }
-        }
-        Some(word)
-    }
-
-    fn simple_command(&mut self, words: &[String], depth: usize) {
+fn add_programs(line: &str, depth: usize, programs: &mut Vec<String>) {
+    for words in Script::of(line).commands {
         let start =
             words.iter().position(|word| !word.contains('=') && !PREFIXES.contains(&word.as_str()));
-        let [program, arguments @ ..] = &words[start.unwrap_or(words.len())..] else { return };
+        let [program, arguments @ ..] = &words[start.unwrap_or(words.len())..] else { continue };
         if program.is_empty()
             || program.contains('$')
             || program.starts_with('-')
-            || ["fi", "done", "}", "for"].contains(&program.as_str())
+            || ["fi", "done", "}", "for", "[["].contains(&program.as_str())
         {
-            return;
+            continue;
         }
-        self.programs.push(program.clone());
+        programs.push(program.clone());
         if let ("sh" | "bash", [flag, script, ..]) = (base_name(program), arguments)
             && flag == "-c"
+            && depth < MAX_NESTING
         {
-            let mut inner = Scanner { rest: script.chars().peekable(), programs: Vec::new() };
-            inner.commands(None, depth + 1);
-            self.programs.append(&mut inner.programs);
+            add_programs(script, depth + 1, programs);
         }
     }
 }

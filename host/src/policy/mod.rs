@@ -4,6 +4,7 @@ mod commands;
 mod file;
 mod limits;
 mod paths;
+mod script;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -15,6 +16,7 @@ pub use commands::{DeniedCommand, programs_in};
 pub use file::{File, Grant, GrantedAccess, Server};
 pub use limits::Limits;
 pub use paths::{PathRules, fold};
+pub use script::Script;
 
 /// From least to most strict, so that `max` combines them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

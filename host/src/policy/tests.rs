@@ -150,6 +150,7 @@ fn the_hook_finds_what_a_line_plainly_runs_and_no_more() {
         ("for rm in dd; do $rm; done", &[]),
         ("diff <(a) rm; command -v rm", &["diff", "a"]),
         ("x=(rm dd)", &[]),
+        ("[[ -s a && rm == $(b) || (dd) ]] && 2>f c", &["b", "c"]),
         ("case $a in\nrm) ;; esac", &[]),
         ("echo $((dd + 1)) ${a:-; rm}", &[]),
     ];
@@ -157,4 +158,6 @@ fn the_hook_finds_what_a_line_plainly_runs_and_no_more() {
         assert_eq!(programs_in(line), *programs, "{line}");
     }
     assert_eq!(programs_in(&"$(".repeat(100_000)), [""; 0]);
+    let nested = |depth| programs_in(&format!("{}rm{}", "$( ".repeat(depth), ")".repeat(depth)));
+    assert_eq!((nested(15), nested(16)), (vec!["rm".to_owned()], vec![]));
 }

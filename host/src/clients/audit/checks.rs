@@ -15,6 +15,7 @@ use crate::clients::package::{Package, Source};
 use crate::clients::secrets::{mask_argv, mask_text};
 use crate::clients::variables::{self, Syntax};
 use crate::clients::{among, command, command_line, is_network_path};
+use crate::policy::Script;
 
 const FILESYSTEM_SERVER: &str = "@modelcontextprotocol/server-filesystem";
 
@@ -129,16 +130,17 @@ fn lookalike(subject: &Subject, package: &Package) -> Option<Finding> {
 fn shell(subject: &Subject) -> Option<Finding> {
     let shell = subject.run.shell.as_ref()?;
     let script = subject.server.words().last().filter(|word| word.contains(' '));
-    let fix = match (subject.server.helper(), script.map(|it| command::simple_commands(it))) {
-        (Some((key, _)), _) => format!("delete `{key}`, and take the header from a variable"),
-        (_, Some(commands))
-            if commands.len() == 1 && !commands[0].contains(['=', '$', '<', '>', '*', '~']) =>
+    let plain = script.filter(|script| !script.contains(['=', '$', '<', '>', '*', '~']));
+    let fix =
+        match (subject.server.helper(), plain.map(|script| Script::of(script).commands).as_deref())
         {
-            subject.running(&command::words(commands[0]))
-        }
-        _ => "name the program in `command`, its arguments in `args` and its variables in `env`"
-            .into(),
-    };
+            (Some((key, _)), _) => format!("delete `{key}`, and take the header from a variable"),
+            (_, Some([argv])) => subject.running(argv),
+            _ => {
+                "name the program in `command`, its arguments in `args` and its variables in `env`"
+                    .into()
+            }
+        };
     Some(Flag::Shell.with(format!("{shell} runs a command line, which can do anything"), fix))
 }
 
