@@ -11,16 +11,16 @@ import anyio
 import httpx2
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
-from mcp.types import ElicitResult
+from mcp.types import CallToolResult, ElicitRequestParams, ElicitResult
 
 
-async def main(revision, workspace, server, *args):
+async def main(revision: str, workspace: str, server: str, *args: str) -> None:
     file = Path(workspace, "a.txt")
     file.write_text("one\n")
-    forms = []
+    forms: list[tuple[str, str]] = []
     answers = [ElicitResult(action="accept", content={"approve": True}), ElicitResult(action="decline")]
 
-    async def show_form(_context, form):
+    async def show_form(_context: object, form: ElicitRequestParams) -> ElicitResult:
         forms.append((form.message, file.read_text()))
         return answers.pop(0)
 
@@ -35,10 +35,10 @@ async def main(revision, workspace, server, *args):
 
     async with Client(transport, mode=mode, elicitation_callback=show_form) as client:
 
-        async def text(tool, **arguments):
+        async def text(tool: str, **arguments: str) -> str:
             return (await client.call_tool(tool, arguments)).content[0].text
 
-        async def edit(old, new):
+        async def edit(old: str, new: str) -> CallToolResult:
             edits = [{"oldText": old, "newText": new}]
             return await client.call_tool("edit_file", {"path": "a.txt", "edits": edits})
 

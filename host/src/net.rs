@@ -1,4 +1,4 @@
-//! TLS, and the start of every outgoing HTTP client.
+//! TLS, the start of every outgoing HTTP client, and what counts as this machine.
 
 /// Call before building any TLS client or server.
 pub fn install_tls() {
@@ -15,4 +15,13 @@ pub fn install_tls() {
 pub fn client_builder() -> reqwest::ClientBuilder {
     install_tls();
     reqwest::Client::builder().user_agent(concat!("toolcell/", env!("CARGO_PKG_VERSION")))
+}
+
+/// Whether `host` can only be this machine.
+pub fn is_loopback(host: url::Host<&str>) -> bool {
+    match host {
+        url::Host::Domain(name) => name == "localhost",
+        url::Host::Ipv4(address) => address.is_loopback(),
+        url::Host::Ipv6(address) => address.is_loopback(),
+    }
 }

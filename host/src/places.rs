@@ -1,11 +1,12 @@
 //! Where toolcell keeps its own files.
 
 use std::fs::{DirBuilder, OpenOptions};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
+use tempfile::NamedTempFile;
 
 /// No flag or variable moves it.
 pub const ADMINISTRATOR_POLICY: &str = if cfg!(windows) {
@@ -44,6 +45,10 @@ impl Places {
     pub fn user_policy(&self) -> PathBuf {
         self.config.join("policy.toml")
     }
+
+    pub fn compiled_code(&self) -> PathBuf {
+        self.cache.join("code")
+    }
 }
 
 /// Makes a folder, and any that is missing above it, for the user alone.
@@ -52,6 +57,19 @@ pub fn create_private_folder(path: &Path) -> io::Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(path)
+}
+
+/// A private file beside `path` that holds `bytes`, ready to take its place in one step.
+pub fn draft_of(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    create_private_folder(folder)?;
+    let mut draft = NamedTempFile::new_in(folder)?;
+    draft.write_all(bytes).map(|()| draft)
+}
+
+/// Writes one of toolcell's own files so that no reader sees half of it. It is not synced.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    Ok(draft_of(path, bytes)?.persist(path).map(drop)?)
 }
 
 /// Options under which a new file is for the user alone.

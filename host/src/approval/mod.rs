@@ -21,6 +21,9 @@ use crate::sandbox::{Ran, off_thread};
 pub const LIFETIME: Duration = Duration::from_secs(600);
 /// How often a waiting call or terminal looks for the other.
 pub const POLL: Duration = Duration::from_millis(25);
+/// How the log names the routes that a person answers by.
+const BY_FORM: &str = "elicitation";
+pub const BY_TERMINAL: &str = "terminal";
 /// Forms that were sent and not yet returned. A client that never returns them must not grow the server.
 const MAX_STATES: usize = 1024;
 
@@ -46,7 +49,7 @@ pub trait Person: Send + Sync {
 
     /// How the log names this route.
     fn route(&self) -> &'static str {
-        "elicitation"
+        BY_FORM
     }
 }
 
@@ -146,7 +149,7 @@ impl Approvals {
             return terminal_said(approved);
         }
         if let Some(answer) = returned {
-            return self.form_said(answer, "elicitation", &key);
+            return self.form_said(answer, BY_FORM, &key);
         }
 
         let (desk, posted) = (self.desk.clone(), request.clone());
@@ -194,7 +197,7 @@ impl Approvals {
                 self.desk.withdraw(key);
                 Ok(Approval { route, remember })
             }
-            Answer::No if route == "terminal" => {
+            Answer::No if route == BY_TERMINAL => {
                 self.desk.withdraw(key);
                 terminal_said(false)
             }
@@ -209,8 +212,9 @@ impl Approvals {
     fn unanswered(&self, why: &str, key: &Key) -> NotApproved {
         let next = if self.desk.is_posted(key) {
             format!(
-                "To allow it, the user runs `toolcell approve {}` in a terminal within 10 minutes; then repeat this call unchanged.",
-                key.id()
+                "To allow it, the user runs `toolcell approve {}` in a terminal within {} minutes; then repeat this call unchanged.",
+                key.id(),
+                LIFETIME.as_secs() / 60
             )
         } else {
             format!(
@@ -249,7 +253,7 @@ impl Approvals {
 
 fn terminal_said(approved: bool) -> Result<Approval, NotApproved> {
     if approved {
-        return Ok(Approval { route: "terminal", remember: false });
+        return Ok(Approval { route: BY_TERMINAL, remember: false });
     }
     let reason = "the user refused this in the terminal. Nothing was changed. Ask them what they want instead.";
     Err(NotApproved::Refused(Word::Unapproved.because(reason)))

@@ -47,7 +47,6 @@ pub struct Listing {
     pub input_schema: Arc<Map<String, Value>>,
     pub output_schema: Option<Arc<Map<String, Value>>>,
     pub read_only: bool,
-    pub destructive: bool,
     pub open_world: bool,
 }
 
@@ -56,6 +55,20 @@ pub(super) struct Offer {
     pub tool: Arc<Tool>,
     pub access: Access,
     pub has_network: bool,
+}
+
+impl From<Offer> for Listing {
+    fn from(Offer { tool, access, has_network }: Offer) -> Self {
+        Self {
+            name: tool.spec.name.clone(),
+            description: tool.spec.description.clone(),
+            input_schema: tool.spec.input_schema.clone(),
+            output_schema: tool.spec.output_schema.clone(),
+            // A request can change what is at its other end.
+            read_only: access != Access::Write && !has_network,
+            open_world: has_network,
+        }
+    }
 }
 
 impl Pipeline {
@@ -79,23 +92,17 @@ impl Pipeline {
 
 impl Session {
     pub fn tools(&self) -> Vec<Listing> {
-        let listing = |Offer { tool, access, has_network }| Listing {
-            name: tool.spec.name.clone(),
-            description: tool.spec.description.clone(),
-            input_schema: tool.spec.input_schema.clone(),
-            output_schema: tool.spec.output_schema.clone(),
-            // A request can change what is at its other end.
-            read_only: access != Access::Write && !has_network,
-            destructive: access == Access::Write || has_network,
-            open_world: has_network,
-        };
-        self.pipeline
-            .catalog()
+        let catalog = self.pipeline.catalog();
+        catalog
             .tools
             .iter()
             .filter_map(|tool| self.offer_of(tool).ok())
-            .map(listing)
+            .map(Listing::from)
             .collect()
+    }
+
+    pub fn tool(&self, name: &str) -> Option<Listing> {
+        self.offer(name).ok().map(Listing::from)
     }
 
     /// The verdict on a tool, or the rule that takes it off the list.

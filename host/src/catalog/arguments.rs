@@ -9,6 +9,8 @@ use crate::text;
 /// Enough to mend a call with; the message does not grow with the input.
 const MAX_PROBLEMS: usize = 4;
 const MAX_PROBLEM_CHARACTERS: usize = 300;
+/// From 2^53 on, a float has lost the digits that were meant.
+const EXACT_INTEGERS: f64 = (1_u64 << 53) as f64;
 
 impl Tool {
     pub fn validate(&self, arguments: Map<String, Value>) -> Result<Value, Refusal> {
@@ -62,7 +64,9 @@ fn loosen(value: &mut Value, schema: &Map<String, Value>) {
     match value {
         // The schema takes 2.0 for an integer, and so must the tool.
         Value::Number(number) if wanted == Some("integer") && number.is_f64() => {
-            let whole = number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < 9e15);
+            let whole = number
+                .as_f64()
+                .filter(|float| float.fract() == 0.0 && float.abs() < EXACT_INTEGERS);
             *number = whole.map_or(number.clone(), |float| (float as i64).into());
         }
         Value::Array(items) => {

@@ -151,25 +151,15 @@ impl Writer<'_> {
     pub fn put(self, program: &Program, origin: String, manifest: Manifest) -> Result<()> {
         let (name, sha256) = (&program.name, program.digest.clone());
         let wasm = self.store.wasm_path(name, &sha256);
-        self.write(&wasm, &program.wasm()?)?;
+        write_durably(&wasm, &program.wasm()?)?;
         let record = Record { v: VERSION, sha256, origin, stamp: Stamp::of(&wasm)?, manifest };
-        self.write(&self.store.record_path(name), &serde_json::to_vec(&record)?)?;
+        write_durably(&self.store.record_path(name), &serde_json::to_vec(&record)?)?;
         self.finish(name, Some(&wasm))
     }
 
     pub fn remove(self, name: &str) -> Result<()> {
         fs::remove_file(self.store.record_path(name))?;
         self.finish(name, None)
-    }
-
-    fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        let write = || -> Result<()> {
-            let mut file = tempfile::NamedTempFile::new_in(&self.store.folder)?;
-            file.write_all(bytes)?;
-            file.as_file().sync_all()?;
-            Ok(file.persist(path).map(drop)?)
-        };
-        write().with_context(|| format!("cannot write {}", path.display()))
     }
 
     /// Tells running servers, then deletes the builds of `name` that are no longer pinned.
@@ -184,4 +174,13 @@ impl Writer<'_> {
         }
         Ok(())
     }
+}
+
+fn write_durably(path: &Path, bytes: &[u8]) -> Result<()> {
+    let write = || -> Result<()> {
+        let draft = places::draft_of(path, bytes)?;
+        draft.as_file().sync_all()?;
+        Ok(draft.persist(path).map(drop)?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
 }

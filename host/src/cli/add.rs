@@ -52,7 +52,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let catalog = Catalog::built_in().with_sound(&store);
     let rename = || if is_chosen { cannot() } else { format!("{} without --name", cannot()) };
     catalog.check_component_name(&name).with_context(rename)?;
-    let (sandbox, program) = (Sandbox::new(places.cache.join("code"), 1), Program::of(&name, wasm));
+    let (sandbox, program) = (Sandbox::new(places.compiled_code(), 1), Program::of(&name, wasm));
     let digests = [store.digest(&name), Some(program.digest.clone())];
     let _tidy = Tidy { sandbox: &sandbox, store: &store, name: &name, digests };
     let candidate = showing_progress(&format!("Compiling {name}"), || {

@@ -1,6 +1,6 @@
 //! The command line: one file per subcommand, and the one place that prints an error.
 
-pub mod options;
+mod options;
 mod terminal;
 
 use std::process::ExitCode;

@@ -66,7 +66,7 @@ impl PolicyFlags {
         let tightened =
             [&self.review, &self.ask, &self.deny].into_iter().flatten().filter(|name| *name != "*");
         for name in self.tools.iter().chain(tightened) {
-            ensure!(is_known(name), "there is no tool named `{name}`; `toolcell tools` lists them");
+            ensure!(is_known(name), no_such_tool(name));
         }
         let others = pipeline.policy.files().flat_map(|file| file.tools.keys()).chain(&self.allow);
         for name in others.filter(|name| *name != "*" && !is_known(name)) {
@@ -79,6 +79,10 @@ impl PolicyFlags {
     pub fn owner_pipeline(&self) -> Result<Arc<Pipeline>> {
         self.build(true)
     }
+}
+
+pub fn no_such_tool(name: &str) -> String {
+    format!("there is no tool named `{name}`; `toolcell tools` lists them")
 }
 
 /// For the subcommands that act as a client of their own.

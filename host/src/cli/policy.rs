@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 
-use super::options::SessionFlags;
+use super::options::{SessionFlags, no_such_tool};
 use crate::call::Session;
 use crate::policy::programs_in;
 use crate::text::escape;
@@ -68,9 +68,7 @@ fn overview(session: &Session) -> Result<Vec<String>> {
 
 fn tool(session: &Session, name: &str) -> Result<String> {
     let catalog = session.pipeline.catalog();
-    let tool = catalog
-        .tool(name)
-        .with_context(|| format!("there is no tool named `{name}`; `toolcell tools` lists them"))?;
+    let tool = catalog.tool(name).with_context(|| no_such_tool(name))?;
     Ok(match session.explain(tool) {
         Ok(decision) => format!("{name}: {} ({})", decision.verdict, decision.rule),
         Err(rule) => format!("{name}: not offered ({rule})"),

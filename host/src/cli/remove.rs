@@ -25,7 +25,7 @@ pub fn run(Args { name }: Args) -> Result<ExitCode> {
     let digest = store.digest(&name);
     store.lock()?.remove(&name).with_context(|| format!("cannot remove {name}"))?;
     if let Some(digest) = &digest {
-        Sandbox::new(places.cache.join("code"), 1).forget(&name, digest);
+        Sandbox::new(places.compiled_code(), 1).forget(&name, digest);
     }
     let detail = digest.map(|digest| format!("sha256 {digest}"));
     Log::new(&places).record(&Entry { detail, ..Entry::new(Event::Remove, &name, "ok") });

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use anstyle::{AnsiColor, Style};
 use parking_lot::Mutex;
 
-use crate::approval::{Answer, Desk, Form, POLL, Person};
+use crate::approval::{Answer, BY_TERMINAL, Desk, Form, POLL, Person};
 use crate::sandbox::off_thread;
 
 pub fn is_interactive() -> bool {
@@ -134,6 +134,6 @@ impl Person for AtTerminal {
     }
 
     fn route(&self) -> &'static str {
-        "terminal"
+        BY_TERMINAL
     }
 }

@@ -1,7 +1,6 @@
 //! Changes a file that belongs to the user and to another program, or leaves it alone.
 
 use std::fs;
-use std::io::Write as _;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -14,10 +13,7 @@ use crate::places;
 pub fn replace(path: &Path, before: Option<&str>, after: &str) -> Result<()> {
     // A file that is a link into a repository of dotfiles must stay a link.
     let target = if path.is_symlink() { dunce::canonicalize(path)? } else { path.to_owned() };
-    let folder = target.parent().context("it has no folder")?;
-    places::create_private_folder(folder)?;
-    let mut new = tempfile::NamedTempFile::new_in(folder)?;
-    new.write_all(after.as_bytes())?;
+    let new = places::draft_of(&target, after.as_bytes())?;
     if before.is_some() {
         let old = fs::metadata(&target)?;
         ensure!(!old.permissions().readonly(), "it is read-only");

@@ -1,7 +1,7 @@
 //! Bearer tokens: one file each, holding a hash of the secret and the token's limits.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -78,15 +78,11 @@ impl Tokens {
             !is_reserved,
             "{name} is the identity of the user at this machine; take another name"
         );
-        let mut random = [0; SECRET_BYTES];
-        getrandom::fill(&mut random).context("cannot get random bytes")?;
-        let secret = format!("{PREFIX}{name}_{}", hex::encode(random));
+        let secret = format!("{PREFIX}{name}_{}", crate::random_id::<SECRET_BYTES>());
         let stored = Stored { format: FORMAT, sha256: digest(&secret), token };
 
         let store = || {
-            places::create_private_folder(&self.folder)?;
-            let mut file = tempfile::NamedTempFile::new_in(&self.folder)?;
-            file.write_all(&serde_json::to_vec_pretty(&stored)?)?;
+            let file = places::draft_of(&path, &serde_json::to_vec_pretty(&stored)?)?;
             file.as_file().sync_all()?;
             file.persist_noclobber(&path).map_err(|failure| failure.error)?;
             self.sync()

@@ -20,7 +20,7 @@ use crate::identity::Turns;
 use crate::refusal::Word;
 
 /// What all of one identity's connections share.
-pub struct Desk {
+pub struct Shared {
     pub pipeline: Arc<Pipeline>,
     pub workspace: Workspace,
     /// Absent where there is only one identity.
@@ -34,15 +34,15 @@ pub struct Desk {
 pub struct Abandoned(pub CancellationToken);
 
 pub struct Handler {
-    desk: Arc<Desk>,
+    shared: Arc<Shared>,
     announcer: OnceLock<AbortOnDropHandle<()>>,
 }
 
 type Context = RequestContext<RoleServer>;
 
 impl Handler {
-    pub fn new(desk: Arc<Desk>) -> Self {
-        Self { desk, announcer: OnceLock::new() }
+    pub fn new(shared: Arc<Shared>) -> Self {
+        Self { shared, announcer: OnceLock::new() }
     }
 
     async fn call(
@@ -50,7 +50,7 @@ impl Handler {
         mut request: CallToolRequestParams,
         context: &Context,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Desk { workspace, closing, .. } = &*self.desk;
+        let Shared { workspace, closing, .. } = &*self.shared;
         let revision = revision(context);
         let capabilities = context.client_capabilities().unwrap_or_default();
         let roots = workspace.roots.as_ref().filter(|_| capabilities.roots.is_some());
@@ -104,7 +104,7 @@ impl Handler {
     }
 
     async fn in_turn(&self, session: &Session, call: Call) -> Outcome {
-        let _turn = match &self.desk.turns {
+        let _turn = match &self.shared.turns {
             Some(turns) => {
                 let writes = self.listing(&call.tool).is_some_and(|tool| !tool.read_only);
                 Some(turns.take(writes).await)
@@ -115,17 +115,17 @@ impl Handler {
     }
 
     fn listing(&self, name: &str) -> Option<Listing> {
-        self.desk.workspace.default.tools().into_iter().find(|tool| tool.name == name)
+        self.shared.workspace.default.tool(name)
     }
 
     /// Asks ahead of the next call, which would otherwise have to.
     async fn fetch_roots(&self, peer: &Peer<RoleServer>) {
-        if let Some(roots) = &self.desk.workspace.roots
+        if let Some(roots) = &self.shared.workspace.roots
             && !roots.is_being_asked()
             && peer.peer_info().is_some_and(|client| client.capabilities.roots.is_some())
         {
             // A call meets the same error, and has someone to tell.
-            let _ = roots.ask(peer, &self.desk.closing).await;
+            let _ = roots.ask(peer, &self.shared.closing).await;
         }
     }
 }
@@ -174,7 +174,7 @@ impl ServerHandler for Handler {
             return;
         }
         self.announcer.get_or_init(|| {
-            let (mut changes, peer) = (self.desk.pipeline.tools_changed(), context.peer.clone());
+            let (mut changes, peer) = (self.shared.pipeline.tools_changed(), context.peer.clone());
             AbortOnDropHandle::new(tokio::spawn(async move {
                 while changes.changed().await.is_ok()
                     && peer.notify_tool_list_changed().await.is_ok()
@@ -185,7 +185,7 @@ impl ServerHandler for Handler {
     }
 
     async fn on_roots_list_changed(&self, context: NotificationContext<RoleServer>) {
-        self.desk.workspace.roots.iter().for_each(Roots::expire);
+        self.shared.workspace.roots.iter().for_each(Roots::expire);
         self.fetch_roots(&context.peer).await;
     }
 
@@ -194,13 +194,13 @@ impl ServerHandler for Handler {
     }
 
     async fn listen(&self, subscription: SubscriptionContext) -> Result<(), ErrorData> {
-        let mut changes = self.desk.pipeline.tools_changed();
+        let mut changes = self.shared.pipeline.tools_changed();
         loop {
             tokio::select! {
                 // The sink itself turns this down if the client did not subscribe to it.
                 Ok(()) = changes.changed() => drop(subscription.sink().notify_tool_list_changed().await),
                 () = subscription.cancelled() => return Ok(()),
-                () = self.desk.closing.cancelled() => return Ok(()),
+                () = self.shared.closing.cancelled() => return Ok(()),
             }
         }
     }
@@ -214,7 +214,7 @@ impl ServerHandler for Handler {
             return Err(ErrorData::invalid_params("unknown cursor: the list has one page", None));
         }
         let revision = revision(&context);
-        let tools = self.desk.workspace.default.tools().into_iter();
+        let tools = self.shared.workspace.default.tools().into_iter();
         Ok(ListToolsResult::with_all_items(tools.map(|tool| wire::tool(tool, &revision)).collect()))
     }
 

@@ -16,7 +16,6 @@ use serde::Deserialize;
 use tokio_util::sync::CancellationToken;
 
 use crate::call::{Caller, Pipeline, Session};
-use crate::places::Places;
 use crate::{text, workspace};
 
 /// How long a call waits for the roots. A client answers from memory, with nobody to ask.
@@ -42,13 +41,11 @@ impl Workspace {
         if !named.is_empty() {
             return Ok(Self::fixed(pipeline.session(named, Caller::local())?));
         }
-        let places = Places::find()?;
         let current = std::env::current_dir().ok();
-        let current = current.filter(|folder| !workspace::is_too_wide(folder, &places));
+        let current = current.filter(|folder| !workspace::is_too_wide(folder, &pipeline.places));
         let default = pipeline.session(current.as_slice(), Caller::local())?;
         let roots = Roots {
             pipeline: pipeline.clone(),
-            places,
             default: default.clone(),
             changes: AtomicU64::default(),
             answer: tokio::sync::Mutex::default(),
@@ -60,7 +57,6 @@ impl Workspace {
 
 pub struct Roots {
     pipeline: Arc<Pipeline>,
-    places: Places,
     default: Arc<Session>,
     /// How often the client has said that its roots changed.
     changes: AtomicU64,
@@ -137,7 +133,7 @@ impl Roots {
         let path = url.and_then(|url| url.to_file_path().ok()).context("it is not a local path")?;
         let folder = dunce::canonicalize(path)?;
         ensure!(folder.is_dir(), "it is not a folder");
-        let too_wide = workspace::is_too_wide(&folder, &self.places);
+        let too_wide = workspace::is_too_wide(&folder, &self.pipeline.places);
         ensure!(!too_wide, "so wide a folder is served only if it is named after `toolcell serve`");
         Ok(folder)
     }

@@ -19,7 +19,7 @@ fn has_structured_output(revision: &ProtocolVersion) -> bool {
 
 pub fn tool(listing: Listing, revision: &ProtocolVersion) -> Tool {
     let mut hints = ToolAnnotations::new().read_only(listing.read_only);
-    hints.destructive_hint = (!listing.read_only).then_some(listing.destructive);
+    hints.destructive_hint = (!listing.read_only).then_some(true);
     let mut tool = Tool::new(listing.name, listing.description, listing.input_schema);
     // Sent at 2024-11-05 too, whose clients pass over what they do not know.
     tool.annotations = Some(hints.open_world(listing.open_world));

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::hash::{Hash, Hasher};
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -109,12 +109,8 @@ fn is_ours_alone(_: &File) -> io::Result<bool> {
 }
 
 fn write(path: &Path, code: &[u8]) -> io::Result<()> {
-    for (path, bytes) in [(&*seal_of(path), &blake3::hash(code).as_bytes()[..]), (path, code)] {
-        let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path))?;
-        file.write_all(bytes)?;
-        file.persist(path)?;
-    }
-    Ok(())
+    places::write_whole(&seal_of(path), blake3::hash(code).as_bytes())?;
+    places::write_whole(path, code)
 }
 
 fn sweep(folder: &Path, program: &Program) {

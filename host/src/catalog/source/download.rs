@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use reqwest::{Client, Response, redirect};
-use url::{Host, Url};
+use url::Url;
 
 use crate::net;
 
@@ -13,12 +13,7 @@ const PATIENCE: Duration = Duration::from_secs(30);
 const MAX_REDIRECTS: usize = 10;
 
 pub fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost",
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
-    }
+    url.host().is_some_and(net::is_loopback)
 }
 
 /// Whether a download that began at `start` may go on to `next`: plain HTTP never leaves this machine.

@@ -39,7 +39,6 @@ impl Receipt {
     }
 
     pub fn write(&self, path: &Path) -> Result<()> {
-        path.parent().map(places::create_private_folder).transpose()?;
-        Ok(fs::write(path, serde_json::to_vec(self)?)?)
+        Ok(places::write_whole(path, &serde_json::to_vec(self)?)?)
     }
 }

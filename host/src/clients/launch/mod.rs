@@ -107,13 +107,8 @@ impl Launcher<'_> {
         let noted = fs::read_to_string(&path).ok();
         if noted.as_ref() != Some(&note) {
             // Hosts launch a server in several windows at once, and none may see half a note.
-            let write = || {
-                places::create_private_folder(&folder)?;
-                let new = tempfile::NamedTempFile::new_in(&folder)?;
-                fs::write(&new, &note)?;
-                new.persist(&path).map_err(io::Error::from)
-            };
-            write().with_context(|| format!("cannot write in {}", folder.display()))?;
+            places::write_whole(&path, note.as_bytes())
+                .with_context(|| format!("cannot write in {}", folder.display()))?;
         }
         Ok(noted.is_some_and(|noted| noted != note))
     }

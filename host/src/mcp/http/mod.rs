@@ -24,7 +24,6 @@ use tokio_util::task::TaskTracker;
 
 use crate::call::{Caller, Pipeline};
 use crate::identity::Tokens;
-use crate::places::Places;
 use crate::text;
 pub use connection::tls;
 use gate::Gate;
@@ -67,7 +66,7 @@ async fn listen(pipeline: Arc<Pipeline>, folders: Vec<PathBuf>, options: Options
     let Options { address, tls, hosts, origins, rate, patience } = options;
     // A missing folder or a bad policy file stops the start, not the first request.
     let _checked = pipeline.session(&folders, Caller::local())?;
-    let tokens = Tokens::new(&Places::find()?);
+    let tokens = Tokens::new(&pipeline.places);
     let has_tokens = !tokens.list()?.is_empty();
     let mut stop = std::pin::pin!(stop_signal()?);
     let listener = TcpListener::bind(address).await;

@@ -3,6 +3,8 @@
 use anyhow::{Context, Result, ensure};
 use url::{Host, Origin, Url};
 
+use crate::net::is_loopback;
+
 pub struct Site {
     pub is_loopback: bool,
     pub hosts: Vec<String>,
@@ -31,14 +33,6 @@ impl Site {
         is_loopback(host.clone())
             || (is_address && !self.is_loopback)
             || self.hosts.contains(&host.to_string())
-    }
-}
-
-fn is_loopback(host: Host<&str>) -> bool {
-    match host {
-        Host::Domain(name) => name == "localhost",
-        Host::Ipv4(address) => address.is_loopback(),
-        Host::Ipv6(address) => address.is_loopback(),
     }
 }
 

@@ -24,7 +24,7 @@ use super::Response;
 use super::gate::too_many;
 use crate::call::{Caller, Pipeline};
 use crate::identity::{RateLimit, Token, Tokens, Turns};
-use crate::mcp::handler::{Desk, Handler};
+use crate::mcp::handler::{Handler, Shared};
 use crate::mcp::request_bytes;
 use crate::mcp::roots::Workspace;
 
@@ -79,7 +79,7 @@ impl Tenants {
         let caller = Caller { identity: token.name.clone(), floor: Some(token.floor()?) };
         let session = self.pipeline.session(&self.folders, caller)?;
         let request_bytes = request_bytes(&session);
-        let desk = Arc::new(Desk {
+        let shared = Arc::new(Shared {
             pipeline: self.pipeline.clone(),
             workspace: Workspace::fixed(session),
             turns: Some(Turns::new(self.pipeline.limits().calls)),
@@ -97,7 +97,7 @@ impl Tenants {
             .with_max_request_body_bytes(request_bytes)
             // The gate checks `Host` and `Origin`, before it looks at a token or reads a body.
             .disable_allowed_hosts();
-        let handler = move || Ok(Handler::new(desk.clone()));
+        let handler = move || Ok(Handler::new(shared.clone()));
         Ok(Tenant {
             token,
             request_bytes,

@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use rmcp::service::ServerInitializeError;
 use tokio_util::sync::CancellationToken;
 
-use super::handler::{Desk, Handler};
+use super::handler::{Handler, Shared};
 use super::roots::Workspace;
 use crate::call::Pipeline;
 use output::Output;
@@ -28,19 +28,19 @@ pub fn serve(pipeline: Arc<Pipeline>, folders: &[PathBuf]) -> Result<()> {
         let workspace = Workspace::local(&pipeline, folders)?;
         let compiler = super::compile_in_background(&pipeline);
         let closing = CancellationToken::new();
-        converse(Desk { pipeline: pipeline.clone(), workspace, turns: None, closing }, compiler)
+        converse(Shared { pipeline: pipeline.clone(), workspace, turns: None, closing }, compiler)
             .await
     });
     super::end(runtime, &pipeline);
     served
 }
 
-async fn converse(desk: Desk, compiler: Option<JoinHandle<()>>) -> Result<()> {
+async fn converse(shared: Shared, compiler: Option<JoinHandle<()>>) -> Result<()> {
     let (source, sink, _restore) =
         streams::open().context("cannot use standard input and output")?;
     let output = Output::new(sink);
-    let transport = Transport::new(source, output.clone(), &desk, compiler);
-    match rmcp::serve_server(Handler::new(Arc::new(desk)), transport).await {
+    let transport = Transport::new(source, output.clone(), &shared, compiler);
+    match rmcp::serve_server(Handler::new(Arc::new(shared)), transport).await {
         Ok(service) => drop(service.waiting().await?),
         // A client may only probe, or leave without a word.
         Err(ServerInitializeError::ConnectionClosed(_)) => {}

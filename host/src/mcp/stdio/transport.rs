@@ -22,7 +22,7 @@ use super::lines::{BUFFER_BYTES, Line, Lines};
 use super::output::{Output, ReplyTo};
 use super::streams::Source;
 use crate::mcp::frame::{self, Frame, Rejection};
-use crate::mcp::handler::Desk;
+use crate::mcp::handler::Shared;
 use crate::mcp::request_bytes;
 
 /// After the input ends, how long the server waits for each next reply before it stops the rest.
@@ -57,18 +57,18 @@ impl Transport {
     pub fn new(
         source: Source,
         output: Arc<Output>,
-        desk: &Desk,
+        shared: &Shared,
         compiler: Option<JoinHandle<()>>,
     ) -> Self {
-        let lines = Lines::new(request_bytes(&desk.workspace.default));
+        let lines = Lines::new(request_bytes(&shared.workspace.default));
         Self {
             lines: FramedRead::with_capacity(source, lines, BUFFER_BYTES),
-            ledger: Ledger::new(output.clone(), desk.pipeline.limits().calls),
+            ledger: Ledger::new(output.clone(), shared.pipeline.limits().calls),
             output,
             urgent: VecDeque::new(),
             allows_batches: false,
             has_asked: false,
-            closing: desk.closing.clone(),
+            closing: shared.closing.clone(),
             compiler,
             grace: None,
         }
