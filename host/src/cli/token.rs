@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::{Span, Timestamp, ZonedDateTime};
 
 use crate::identity::{PolicyText, Token, Tokens};
+use crate::log::{Entry, Event, Log};
 use crate::places::Places;
 use crate::text;
 
@@ -51,10 +52,22 @@ struct Create {
 }
 
 pub fn run(args: Args) -> Result<ExitCode> {
-    let tokens = Tokens::new(&Places::find()?);
+    let places = Places::find()?;
+    let tokens = Tokens::new(&places);
+    let log = |name: &str, what: &str| {
+        Log::new(&places).record(&Entry::new(Event::Token, name, "ok").with_detail(what));
+    };
     match args.action {
-        Action::Create(wanted) => writeln!(stdout(), "{}", tokens.create(wanted.token()?)?)?,
-        Action::Revoke { name } => tokens.revoke(&name)?,
+        Action::Create(wanted) => {
+            let token = wanted.token()?;
+            let secret = tokens.create(token.clone())?;
+            log(&token.name, &describe(&token));
+            writeln!(stdout(), "{secret}")?;
+        }
+        Action::Revoke { name } => {
+            tokens.revoke(&name)?;
+            log(&name, "revoked");
+        }
         Action::List => return list(&tokens),
     }
     Ok(ExitCode::SUCCESS)
@@ -70,7 +83,9 @@ impl Create {
         });
         let policy = policy.transpose()?;
         let token = Token { name, created: Timestamp::now(), expires, read_only, tools, policy };
-        token.floor()?.warnings().iter().for_each(text::warn);
+        let floor = token.floor()?;
+        floor.check_patterns()?;
+        floor.warnings().iter().for_each(text::warn);
         Ok(token)
     }
 }

@@ -113,7 +113,12 @@ impl Floor {
         Ok(Self { file, selection: Selection { read_only, only: tools.to_vec() } })
     }
 
-    /// What the file holds that would loosen, and so is ignored.
+    /// Fails where opening a workspace under this floor would.
+    pub fn check_patterns(&self) -> Result<()> {
+        PathRules::new(&[], std::iter::once(&self.file)).map(drop)
+    }
+
+    /// What the file holds that has no effect.
     pub fn warnings(&self) -> &[String] {
         &self.file.warnings
     }

@@ -17,7 +17,7 @@ fn a_secret_is_printed_once_and_stored_nowhere() {
     let stored = tree(&scratch.state());
     assert!(!format!("{stored:?}").contains(random));
     #[cfg(unix)]
-    assert!(stored.values().map(|(kind, _)| kind).eq(["folder 700", "file 600"]));
+    assert!(stored.values().all(|(kind, _)| kind == "folder 700" || kind == "file 600"));
 }
 
 #[test]
@@ -30,12 +30,17 @@ fn the_list_shows_each_token_with_its_limits_until_it_is_revoked() {
     assert!(list.ends_with("expires 2999-01-31T12:00:00Z  read-only  tools read_file\n"), "{list}");
     assert!(scratch.run(&["token", "revoke", "a"]).status.success());
     assert_eq!(listed(&scratch).trim_end(), list.lines().last().unwrap());
+
+    let log = String::from_utf8(scratch.run(&["log"]).stdout).unwrap();
+    let [first, _, last] = log.lines().collect::<Vec<_>>()[..] else { panic!("{log}") };
+    assert!(first.contains("token b; created ") && first.ends_with("tools read_file"), "{log}");
+    assert!(last.ends_with("token a; revoked"), "{log}");
 }
 
 #[test]
 fn a_bad_name_time_or_policy_is_explained_and_changes_nothing() {
     let scratch = Scratch::new();
-    scratch.write("bad.toml", "[tool]\n");
+    scratch.write("bad.toml", "[tool]\n").write("pattern.toml", "paths.hide = ['[a']");
     token(&scratch, &["taken"]);
     token(&scratch, &[&"n".repeat(64)]);
     let before = tree(&scratch.state());
@@ -48,6 +53,7 @@ fn a_bad_name_time_or_policy_is_explained_and_changes_nothing() {
         (&["create", "new", "--expires", "soon"], "30d"),
         (&["create", "new", "--expires", "2001-01-01T00:00Z"], "future"),
         (&["create", "new", "--policy", "bad.toml"], "bad.toml"),
+        (&["create", "new", "--policy", "pattern.toml"], "unclosed character class"),
         (&["create", "new", "--policy", "missing.toml"], "missing.toml"),
         (&["revoke", "new"], "no token is named new"),
     ] {
