@@ -1,6 +1,6 @@
 //! Variables and hosts: only what the user's policy names, and only to the component that it names.
 
-use super::web::{Server, ok, redirect};
+use super::web::{Server, ok, redirect, unfinished};
 use super::*;
 
 const SECRET: &str = "s3cret-value";
@@ -144,6 +144,60 @@ fn bytes_requests_and_time_are_capped() {
             .refused("limit")
             .contains("more than 1 s")
     );
+}
+
+#[test]
+fn a_components_own_timeouts_end_a_wait_and_spare_an_answer() {
+    let server = Server::start(|request| match request.path.as_str() {
+        "/silent" => loop {
+            std::thread::park();
+        },
+        "/pausing" => unfinished(1000),
+        _ => ok("whole"),
+    });
+    let scratch = with_errands(&hosts("errands", &[&server.host()]));
+    let mut client = scratch.serve_allowing();
+    let mut request = |path: &str, timeout: &str, ms: u64| {
+        client.call(
+            "unusual-request",
+            json!({"url": server.url(path), "oddity": timeout, "amount": ms}),
+        )
+    };
+    for timeout in ["first-byte-ms", "between-bytes-ms"] {
+        assert_eq!(request("/", timeout, 3_600_000).ok(), "200");
+    }
+    let reason = request("/silent", "first-byte-ms", 50).refused("failed");
+    assert_eq!(reason, "ErrorCode::HttpResponseTimeout");
+    let reason = request("/pausing", "between-bytes-ms", 50).refused("failed");
+    assert!(reason.contains("connection read timeout"), "{reason}");
+}
+
+#[test]
+fn a_tunnel_or_more_than_64_kib_of_headers_gets_no_connection() {
+    let server = Server::start(|_| ok(""));
+    let scratch = with_errands(&hosts("errands", &[&server.host()]));
+    let mut client = scratch.serve_allowing();
+    let mut request = |oddity: &str, amount: u32| {
+        client.call(
+            "unusual-request",
+            json!({"url": server.url("/"), "oddity": oddity, "amount": amount}),
+        )
+    };
+    let reason = request("connect", 0).refused("failed");
+    assert_eq!(reason, "ErrorCode::HttpRequestMethodInvalid");
+    let reason = request("header-bytes", 64 << 10).refused("failed");
+    assert!(reason.contains("size"), "{reason}");
+    assert_eq!(server.connections(), 0);
+    // Names and the entries themselves count too.
+    assert_eq!(request("header-bytes", 63 << 10).ok(), "200");
+}
+
+#[test]
+fn the_log_masks_a_granted_value_of_four_bytes_and_no_shorter_one() {
+    let scratch = with_errands("[grants.errands]\nenv = [\"SHORT\", \"LONG\"]");
+    let mut call = scratch.command(&["call", "read_file", r#"{"path": "abc-wxyz"}"#]);
+    call.envs([("SHORT", "abc"), ("LONG", "wxyz")]).output().unwrap();
+    assert!(log(&scratch).contains(r#""paths":["abc-[granted]"]"#));
 }
 
 #[test]

@@ -23,6 +23,11 @@ pub fn redirect(to: &str) -> Response {
     (format!("302 Found\r\nLocation: {to}"), Vec::new())
 }
 
+/// Promises `length` bytes. The server's own headers follow as the start of them, and no more comes.
+pub fn unfinished(length: usize) -> Response {
+    (format!("200 OK\r\nContent-Length: {length}\r\n\r\n"), Vec::new())
+}
+
 pub struct Server {
     pub port: u16,
     connections: Arc<AtomicUsize>,
@@ -70,5 +75,7 @@ fn serve(mut stream: TcpStream, answer: &dyn Fn(Request) -> Response) -> Option<
     let (status, body) = answer(Request { path, headers, body });
     let head =
         format!("HTTP/1.1 {status}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n", body.len());
-    stream.write_all(&[head.as_bytes(), &body].concat()).ok()
+    stream.write_all(&[head.as_bytes(), &body].concat()).ok()?;
+    // The client hangs up first, so that an unfinished body is a pause and not an end.
+    std::io::copy(&mut stream, &mut std::io::sink()).ok().map(drop)
 }

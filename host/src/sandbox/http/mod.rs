@@ -6,6 +6,7 @@ mod hosts;
 use std::error::Error as _;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures::{Stream, StreamExt, TryStreamExt};
@@ -124,11 +125,12 @@ impl WasiHttpHooks for Sender {
     ) -> Later<(http::Response<WasiBody>, Later<()>)> {
         // Checked now, so that the call is refused even if the guest never waits for the answer.
         let (checked, sender) = (self.check(request), self.clone());
-        let RequestOptions { connect_timeout, first_byte_timeout, .. } =
+        let RequestOptions { connect_timeout, first_byte_timeout, between_bytes_timeout } =
             options.unwrap_or_default();
         Box::new(async move {
-            let sent = sender.send(checked?);
+            let sent = sender.send(checked?, between_bytes_timeout);
             let response = match first_byte_timeout {
+                // The shared clients do not tell when they have connected, so the two waits are one.
                 Some(wait) => {
                     let wait = wait.saturating_add(connect_timeout.unwrap_or_default());
                     tokio::time::timeout(wait, sent)
@@ -167,7 +169,11 @@ impl Sender {
         Ok(request)
     }
 
-    async fn send(self, request: reqwest::Request) -> Result<http::Response<WasiBody>, Error> {
+    async fn send(
+        self,
+        request: reqwest::Request,
+        longest_pause: Option<Duration>,
+    ) -> Result<http::Response<WasiBody>, Error> {
         let url = request.url().clone();
         let named = self.network().hosts.iter().filter_map(|rule| rule.address_for(&url)).collect();
         let sandbox = self.0.sandbox.clone();
@@ -183,7 +189,7 @@ impl Sender {
             }
         })?;
         Ok(http::Response::from(response).map(|body: reqwest::Body| {
-            let data = self.metered(body.into_data_stream().map_err(describe));
+            let data = self.metered(impatient(body, longest_pause));
             StreamBody::new(data.map_ok(Frame::data)).boxed_unsync()
         }))
     }
@@ -206,6 +212,18 @@ impl Sender {
             Ok(chunk)
         })
     }
+}
+
+/// A response's data, which ends in an error where the server pauses for longer than the guest allows.
+fn impatient(
+    body: reqwest::Body,
+    pause: Option<Duration>,
+) -> impl Stream<Item = Result<Bytes, Error>> {
+    futures::stream::try_unfold(body.into_data_stream(), move |mut data| async move {
+        let next = tokio::time::timeout(pause.unwrap_or(Duration::MAX), data.try_next()).await;
+        let chunk = next.map_err(|_| Error::ConnectionReadTimeout)?.map_err(describe)?;
+        Ok(chunk.map(|chunk| (chunk, data)))
+    })
 }
 
 /// Without the URL, whose query may hold a granted key that the guest would pass on to the model.

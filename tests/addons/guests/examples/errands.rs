@@ -19,9 +19,11 @@ wit_bindgen::generate!({ generate_all, inline: "
         export variables: func() -> tuple<list<tuple<string, string>>, list<tuple<string, string>>>;
         export request: func(url: string, send-bytes: option<u32>, times: option<u32>) -> result<tuple<u16, u32>, string>;
         export request-and-forget: func(url: string);
+        export unusual-request: func(url: string, oddity: string, amount: u32) -> result<u16, string>;
     }
 " });
 
+use addon_guests::Manner;
 use wasi::config::store;
 
 struct Errands;
@@ -57,7 +59,18 @@ impl Guest for Errands {
     }
 
     fn request_and_forget(url: String) {
-        let _ = addon_guests::begin(&url, &[]);
+        let _ = addon_guests::begin(&url, &[], &Manner::default());
+    }
+
+    fn unusual_request(url: String, oddity: String, amount: u32) -> Result<u16, String> {
+        let of = |name: &str| (oddity == name).then_some(u64::from(amount));
+        let manner = Manner {
+            is_connect: oddity == "connect",
+            header_bytes: of("header-bytes").unwrap_or(0) as usize,
+            first_byte_ms: of("first-byte-ms"),
+            between_bytes_ms: of("between-bytes-ms"),
+        };
+        Ok(addon_guests::finish(addon_guests::begin(&url, &[], &manner)?)?.0)
     }
 }
 
