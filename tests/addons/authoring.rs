@@ -18,6 +18,11 @@ fn new_add_and_call_work_inside_another_cargo_workspace() {
     let scratch = Scratch::new();
     scratch.write("Cargo.toml", "[workspace]").write("a.txt", "to be or not to be");
     passed(scratch.run(&["new", "word-count"]));
+    let before = scratch.tree();
+    let unasked = scratch.run(&["add", "word-count"]);
+    assert!(String::from_utf8_lossy(&unasked.stdout).contains("outside the sandbox"));
+    assert!(String::from_utf8_lossy(&unasked.stderr).contains("pass --yes"));
+    assert_eq!(scratch.tree(), before, "nothing is built before a yes");
     passed(with_rust(scratch.command(&["add", "word-count", "--yes"])).output().unwrap());
     let mut client = scratch.serve(&[]);
     assert_eq!(client.call("word_count", json!({"path": "a.txt"})).ok(), "6");

@@ -18,6 +18,8 @@ use crate::policy::Policy;
 use crate::sandbox::{Access, Program, Role, Sandbox};
 use crate::text::escape;
 
+const BUILD_QUESTION: &str = "Cargo must build this first, and runs its build scripts and macros as you, outside the sandbox.\n";
+
 /// Install a component as tools, or a program as a shell command
 ///
 /// Shows what it asks for, stores it, pins its digest and compiles it. Running servers pick it up.
@@ -43,6 +45,18 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let places = Places::find()?;
     let (policy, store) = (read_policy(&places, None)?, Store::new(&places));
     let role = if args.command.is_some() { Role::Command } else { Role::Tools };
+    let keyboard = (!args.yes && terminal::is_interactive()).then(Keyboard::listen);
+    let agrees = |question: &str| {
+        if let Some(keyboard) = &keyboard {
+            return Ok(keyboard.decide(question.as_bytes(), || true)? == Some(true));
+        }
+        write!(anstream::stdout(), "{question}")?;
+        ensure!(args.yes, "there is no terminal to ask at, so nothing was installed; pass --yes");
+        Ok(true)
+    };
+    if source::needs_building(&args.source) && !agrees(BUILD_QUESTION)? {
+        return declined();
+    }
     let source::Fetched { wasm, name, origin } =
         source::fetch(&args.source, args.sha256.as_deref())?;
     let chosen = args.command.or(args.name);
@@ -64,13 +78,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         candidate.check_succession(&store, &origin).with_context(rename)?;
     }
 
-    let summary = summary(&candidate, &origin, &store, &policy)?;
-    if args.yes || !terminal::is_interactive() {
-        write!(anstream::stdout(), "{summary}")?;
-        ensure!(args.yes, "there is no terminal to ask at, so nothing was installed; pass --yes");
-    } else if Keyboard::listen().decide(summary.as_bytes(), || true)? != Some(true) {
-        writeln!(anstream::stderr(), "Nothing was installed.")?;
-        return Ok(ExitCode::FAILURE);
+    if !agrees(&summary(&candidate, &origin, &store, &policy)?)? {
+        return declined();
     }
 
     let detail = format!("sha256 {} from {origin}", candidate.program.digest);
@@ -78,6 +87,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     Log::new(&places).record(&Entry::new(Event::Add, &name, "ok").with_detail(detail));
     writeln!(anstream::stdout(), "Added {name}.")?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn declined() -> Result<ExitCode> {
+    writeln!(anstream::stderr(), "Nothing was installed.")?;
+    Ok(ExitCode::FAILURE)
 }
 
 /// However `add` ends, keeps compiled code only for the build that is then installed.

@@ -6,8 +6,6 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
-use crate::text;
-
 const TARGET: &str = "wasm32-wasip2";
 
 #[derive(Deserialize)]
@@ -33,10 +31,6 @@ pub fn build(folder: &Path) -> Result<(String, PathBuf)> {
         .context("it has no Cargo.toml; build it with its own tools, then add the .wasm file")?;
     let Manifest { package } = toml::from_str(&std::fs::read_to_string(&manifest)?)
         .map_err(|error| anyhow::anyhow!("its Cargo.toml names no package: {}", error.message()))?;
-    text::warn(format_args!(
-        "building {} with cargo, which runs its build scripts outside the sandbox",
-        package.name
-    ));
     let built = Command::new("cargo")
         .args([
             "build",

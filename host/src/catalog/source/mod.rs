@@ -46,6 +46,11 @@ pub fn fetch(source: &str, sha256: Option<&str>) -> Result<Fetched> {
     Ok(fetched)
 }
 
+/// Whether [`fetch`] would run cargo, and so the source's own code.
+pub fn needs_building(source: &str) -> bool {
+    Path::new(source).join("Cargo.toml").exists()
+}
+
 fn from_path(path: &Path) -> Result<Fetched> {
     let path = dunce::canonicalize(path)?;
     let (name, file) = match path.is_dir() {
