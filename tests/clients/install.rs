@@ -155,6 +155,15 @@ fn nothing_is_written_unless_the_file_parses_and_the_entry_starts() {
 }
 
 #[test]
+fn an_install_that_a_closed_pipe_cuts_short_is_no_success() {
+    let desk = Desk::new();
+    let (_, closed) = std::io::pipe().unwrap();
+    let ran = run(desk.command(&["install", "cursor", ".", "--yes"]).stdout(closed));
+    // Another test's child may hold the pipe open for a moment, and then the install goes through.
+    assert_eq!(ran.status == 0, desk.home.join(CURSOR).exists(), "{}", ran.err);
+}
+
+#[test]
 fn removal_keeps_what_was_added_since() {
     let desk = Desk::new();
     desk.install_quietly(&["cursor", "."]);

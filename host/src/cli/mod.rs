@@ -61,21 +61,24 @@ enum Command {
 const TROUBLE: u8 = 2;
 
 pub fn main() -> ExitCode {
-    match parse().and_then(run) {
+    let command = parse();
+    // These print before they act, and talk to other programs over pipes and sockets of their own.
+    let must_finish = matches!(command, Ok(Command::Install(_) | Command::Add(_)));
+    match command.and_then(run) {
         Ok(status) => status,
         // Whoever was reading, such as `head`, has all that they want.
-        Err(error)
-            if error
-                .downcast_ref::<std::io::Error>()
-                .is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
+        Err(error) if is_broken_pipe(&error) && !must_finish => ExitCode::SUCCESS,
         Err(error) => {
             text::warn(format_args!("{error:#}"));
             ExitCode::from(TROUBLE)
         }
     }
+}
+
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<std::io::Error>()
+        .is_some_and(|it| it.kind() == std::io::ErrorKind::BrokenPipe)
 }
 
 /// A host shows one line of a server's error output, if any, so a bad flag gets one.
