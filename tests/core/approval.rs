@@ -275,7 +275,7 @@ fn with_nobody_to_ask_a_change_is_unapproved_unless_the_variable_is_exactly_one(
 fn control_characters_cannot_disguise_a_prompt() {
     let scratch = with_probe();
     let mut client = with_forms(&scratch, &[]);
-    let arguments = json!({"path": "a\n  create safe\u{202e}.txt", "content": "x\u{1b}[2K\rhidden\u{2066}\u{85}\n"});
+    let arguments = json!({"path": "a\n  create safe\u{202e}.txt", "content": "x\u{1b}[2K\rhidden\u{2066}\u{85}\u{3164}\u{fe01}\u{e0100}\n"});
     let (message, _) = client.answering("write_file", arguments, yes);
     assert_has(&message, "  create a\\n  create safe\\u{202e}.txt (+1 -0)\n");
     assert_has(&message, "\n+x\\u{1b}[2K\\rhidden\\u{2066}\\u{85}");
