@@ -168,3 +168,26 @@ fn an_invalid_call_names_the_mistake_without_echoing_the_input() {
         "text"
     );
 }
+
+#[test]
+fn a_rule_that_guards_nothing_is_reported() {
+    let scratch = Scratch::new();
+    let said =
+        |policy: &str| String::from_utf8(scratch.policy(policy).run(&["policy"]).stderr).unwrap();
+    for (policy, why) in [
+        ("commands.deny = ['git push']", "`git push` is unlikely to match anything: commands.deny"),
+        ("paths.hide = ['~/shop/keys']", "starts at the workspace's root"),
+        (r"paths.hide = ['C:\shop\keys']", "starts at the workspace's root"),
+        (r"paths.protect = ['config\keys']", "`/` between folders"),
+        ("paths.hide = [' keys']", "starts with a space"),
+    ] {
+        assert_has(&said(policy), why);
+    }
+    assert_eq!(
+        said(
+            r"commands.deny = ['git']
+        paths.hide = ['/keys', './a b', '\[x\]', '~*']"
+        ),
+        ""
+    );
+}

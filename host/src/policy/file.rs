@@ -118,6 +118,7 @@ impl File {
         file.name = name.to_owned();
         file.tools = strictest_by_name(std::mem::take(&mut file.tools).into_iter());
         file.drop_what_would_loosen();
+        file.warn_of_idle_rules();
         Ok(file)
     }
 
@@ -151,6 +152,31 @@ impl File {
             .iter()
             .map(|what| format!("{name}: {what} is ignored in the {layer} layer"))
             .collect();
+    }
+
+    /// A rule that matches nothing guards nothing, while its author believes that it does.
+    fn warn_of_idle_rules(&mut self) {
+        let programs = self.commands.deny.iter().filter(|it| it.contains([' ', '*', ',']));
+        let programs = programs.map(|entry| (entry, "commands.deny takes one program's name"));
+        let patterns = self.paths.hide.iter().chain(&self.paths.protect);
+        let patterns = patterns.filter_map(|pattern| Some((pattern, slip_in(pattern)?)));
+        self.warnings.extend(programs.chain(patterns).map(|(rule, why)| {
+            format!("{}: `{rule}` is unlikely to match anything: {why}", self.name)
+        }));
+    }
+}
+
+fn slip_in(pattern: &str) -> Option<&'static str> {
+    let is_separator =
+        |(at, _)| !pattern[at + 1..].starts_with(['*', '?', '[', ']', '{', '}', '!', '#', ' ']);
+    let is_from_the_top =
+        ["~/", "../", "/home/", "/Users/"].iter().any(|it| pattern.starts_with(it));
+    if is_from_the_top || matches!(pattern.as_bytes(), [_, b':', b'/' | b'\\', ..]) {
+        Some("a pattern starts at the workspace's root")
+    } else if pattern.match_indices('\\').any(is_separator) {
+        Some("a pattern has `/` between folders on every platform")
+    } else {
+        pattern.starts_with([' ', '\t']).then_some("it starts with a space")
     }
 }
 
