@@ -36,6 +36,15 @@ fn lister(scratch: &Scratch, name: &str, script: &str) -> PathBuf {
     keep(scratch, name, &wasm)
 }
 
+/// The `echo` component, with `docs` as its `package-docs` section.
+fn documented(scratch: &Scratch, docs: &Value) -> PathBuf {
+    let section = format!("\x0cpackage-docs\x01{docs}");
+    let length = section.len();
+    let header = [0, length as u8 | 0x80, (length >> 7) as u8 | 0x80, (length >> 14) as u8];
+    let wasm = [&std::fs::read(guest("echo")).unwrap()[..], &header, section.as_bytes()].concat();
+    keep(scratch, "documented", &wasm)
+}
+
 /// Writes `NAME.wasm` outside the workspace.
 fn keep(scratch: &Scratch, name: &str, wasm: &[u8]) -> PathBuf {
     let path = scratch.outside.join(format!("{name}.wasm"));

@@ -147,11 +147,8 @@ fn descriptions_come_from_the_package_docs_section() {
         "worlds": {"echo": {"func_exports": {"greet": {"docs": "Says hello."}}, "funcs": {"divide": "Divides."}}},
         "interfaces": {"values": {"funcs": {"echo": {"docs": "Gives it back."}}}},
     });
-    let section = format!("\x0cpackage-docs\x01{docs}");
-    let header = [0, section.len() as u8 | 0x80, (section.len() >> 7) as u8];
-    let wasm = [&std::fs::read(guest("echo")).unwrap()[..], &header, section.as_bytes()].concat();
     let scratch = Scratch::new();
-    add(&scratch, keep(&scratch, "documented", &wasm), &[]);
+    add(&scratch, documented(&scratch, &docs), &[]);
     let mut client = scratch.serve(&[]);
     for (tool, description) in
         [("greet", "Says hello."), ("divide", "Divides."), (ECHO, "Gives it back.")]

@@ -1,6 +1,6 @@
 //! Pulls from a registry that wants a token, keeps its blobs elsewhere, and sometimes lies.
 
-use super::web::{Server, ok, redirect};
+use super::web::{Server, ok, redirect, unfinished};
 use super::*;
 
 #[test]
@@ -71,4 +71,35 @@ fn a_pull_follows_the_token_the_index_and_the_redirect_and_checks_each_digest() 
         connections,
         "start-up downloads nothing"
     );
+}
+
+#[test]
+fn a_pull_is_held_to_its_sizes_and_to_ten_redirects() {
+    let wasm = std::fs::read(guest("echo")).unwrap();
+    let layer =
+        json!({"mediaType": "application/wasm", "digest": format!("sha256:{}", sha256(&wasm))});
+    let manifest = json!({"layers": [layer]}).to_string();
+    let registry = Server::start(move |request| {
+        let version = request.path.rsplit('/').next().unwrap();
+        match version.split_once('-').map(|(what, number)| (what, number.parse::<usize>().unwrap()))
+        {
+            Some(("hops", left @ 1..)) => redirect(&format!("hops-{}", left - 1)),
+            Some(("bytes", bytes)) => ok(" ".repeat(bytes - manifest.len()) + &manifest),
+            Some(_) => ok(manifest.clone()),
+            None if request.path.contains("/huge/") => unfinished((256 << 20) + 1),
+            None => ok(wasm.clone()),
+        }
+    });
+    let (scratch, source) =
+        (Scratch::new(), |name: &str| format!("oci://{}/{name}", registry.host()));
+    for (name, cause) in [
+        ("echo:hops-11", "too many redirects"),
+        ("echo:bytes-4194305", "larger than 4 MiB"),
+        ("huge:hops-0", "larger than 256 MiB"),
+    ] {
+        assert_rejected(&scratch, source(name), &[], cause);
+    }
+    for name in ["echo:hops-10", "echo:bytes-4194304"] {
+        add(&scratch, source(name), &[]);
+    }
 }

@@ -6,15 +6,19 @@ use super::*;
 fn a_file_that_is_not_a_usable_component_is_rejected_by_its_fault() {
     let scratch = Scratch::new();
     let whole = std::fs::read(guest("echo")).unwrap();
-    let huge = keep(&scratch, "huge", &[]);
-    std::fs::File::create(&huge).unwrap().set_len((256 << 20) + 1).unwrap();
+    let zeros = |name: &str, bytes: u64| {
+        let path = keep(&scratch, name, &[]);
+        std::fs::File::create(&path).unwrap().set_len(bytes).unwrap();
+        path
+    };
     for (source, cause) in [
         (keep(&scratch, "core", b"\0asm\x01\0\0\0"), "core WebAssembly module"),
         (keep(&scratch, "cut", &whole[..whole.len() / 2]), "cut short"),
         (keep(&scratch, "page", b"<!doctype html>"), "not a WebAssembly binary"),
         (keep(&scratch, "empty", b""), "not a WebAssembly binary"),
         (keep(&scratch, "idle", &whole[..8]), "offers no tools"),
-        (huge, "larger than 256 MiB"),
+        (zeros("large", 256 << 20), "not a WebAssembly binary"),
+        (zeros("huge", (256 << 20) + 1), "larger than 256 MiB"),
         (guest("needy"), "test:needy/oracle"),
         (guest("handles"), "`open-door` cannot be a tool: the type resource is not supported"),
         (guest("shout"), "add it with --command"),
@@ -75,6 +79,36 @@ fn a_schema_must_be_valid_finite_and_self_contained() {
     );
     assert_eq!(passed(scratch.run(&["call", "tool", r#"{"a": 1}"#])), "tool");
     assert!(scratch.run(&["call", "tool", r#"{"a": true}"#]).stderr.starts_with(b"invalid:"));
+}
+
+#[test]
+fn a_schema_may_nest_64_deep_and_have_100000_parts() {
+    let scratch = Scratch::new();
+    let nested =
+        |depth| json!({"type": "object", "a": (0..depth - 1).fold(json!([]), |it, _| json!([it]))});
+    // All but the zeros of `d` come to 99,168 parts.
+    let wide = |parts: usize| {
+        let references = |to: &str, count| vec![json!({"$ref": to}); count];
+        json!({"type": "object", "a": vec![0; 98], "b": references("#/a", 30), "c": references("#/b", 32), "d": vec![0; parts - 99_168]})
+    };
+    let offering = |schema: Value| lister(&scratch, "schemas", &format!("tool {schema}"));
+    assert_rejected(&scratch, offering(nested(65)), &[], "nests more than 64 deep");
+    assert_rejected(&scratch, offering(wide(100_001)), &[], "more than 100000 parts");
+    add(&scratch, offering(nested(64)), &[]);
+    add(&scratch, offering(wide(100_000)), &[]);
+}
+
+#[test]
+fn descriptions_and_schemas_may_take_256_kib() {
+    let scratch = Scratch::new();
+    let describing = |bytes: usize| {
+        documented(&scratch, &json!({"worlds": {"echo": {"funcs": {"divide": "x".repeat(bytes)}}}}))
+    };
+    add(&scratch, describing(0), &[]);
+    let record = scratch.read(scratch.state().join("components/documented.json"));
+    let rest = serde_json::from_slice::<Value>(&record).unwrap()["manifest"].to_string().len();
+    assert_rejected(&scratch, describing((256 << 10) - rest + 1), &[], "take more than 256 KiB");
+    add(&scratch, describing((256 << 10) - rest), &[]);
 }
 
 #[test]

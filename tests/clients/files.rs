@@ -164,6 +164,15 @@ fn a_broken_file_is_named_with_its_place_and_the_rest_are_audited() {
 }
 
 #[test]
+fn a_file_is_read_up_to_256_mib() {
+    let desk = Desk::new();
+    for (bytes, said) in [(256 << 20, "not text"), ((256 << 20) + 1, "larger than 256 MiB")] {
+        std::fs::File::create(desk.ws.join(".mcp.json")).unwrap().set_len(bytes).unwrap();
+        assert_has(&desk.audit(&["--offline"]).out, said);
+    }
+}
+
+#[test]
 fn a_file_whose_servers_cannot_be_read_is_never_zero_servers() {
     let servers = json!({"p": stdio(MISSPELT)});
     for (file, text) in [

@@ -295,3 +295,63 @@ fn a_long_diff_gives_every_path_with_its_counts_and_the_command_that_shows_it() 
         &format!("The diff is too long for this form. `toolcell approve {}`", request_id(&message)),
     );
 }
+
+#[test]
+fn a_form_holds_a_diff_of_6000_bytes_and_no_more() {
+    let scratch = Scratch::new();
+    let mut client = with_forms(&scratch, &[]);
+    let mut shown = |length: usize| {
+        let arguments = json!({"path": "a", "content": "x".repeat(length) + "\n"});
+        let (message, _) =
+            client.answering("write_file", arguments, || json!({"action": "decline"}));
+        message.split_once("\n\n").unwrap().1.to_owned()
+    };
+    let room = 6000 - shown(0).len();
+    assert!(shown(room).ends_with(&format!("\n+{}", "x".repeat(room))));
+    assert_has(&shown(room + 1), "(+1 -0)\n\nThe diff is too long for this form.");
+}
+
+#[test]
+fn a_form_lists_100000_characters_of_paths_and_counts_the_rest() {
+    let scratch = with_probe();
+    // With the words around it and a name of three digits, each path takes 250 characters.
+    let folder = "d".repeat(228);
+    scratch.write(format!("{folder}/kept"), "");
+    let mut client = with_forms(&scratch, &[]);
+    let mut shown = |files: usize| {
+        let script: String = (0..files).map(|n| format!("write {folder}/{n:03} x\n")).collect();
+        client.answering("probe", json!({"script": script}), || json!({"action": "decline"})).0
+    };
+    assert_has(&shown(400), "/399 (+1 -0)\n\nThe diff");
+    assert_has(&shown(401), "/399 (+1 -0)\n  and 1 more\n\nThe diff");
+}
+
+#[test]
+fn a_file_over_16_mib_is_shown_by_its_size() {
+    let scratch = Scratch::new();
+    let mut client = with_forms(&scratch, &[]);
+    let mut shown = |size: usize| {
+        scratch.write("a", "x".repeat(size));
+        client.answering("delete_path", json!({"path": "a"}), || json!({"action": "decline"})).0
+    };
+    assert_has(&shown(16 << 20), "delete a (+0 -1)");
+    assert_has(&shown((16 << 20) + 1), "16777217");
+}
+
+#[test]
+fn the_server_holds_the_changes_of_32_calls_and_the_states_of_1024() {
+    let scratch = with_probe();
+    // A stamp differs with each run, so only one that was held fits its approval.
+    let ours = json!({"then": "stamp ours"});
+    let other = |n: usize| json!({"script": format!("write other {n}")});
+    for (newer, kinds, passes) in
+        [(32, 32, false), (1024, 1, false), (31, 31, true), (1023, 1, true)]
+    {
+        let (before, mut client) = (scratch.tree(), Client::start(scratch.server(&[])));
+        let asked = client.modern(&ours, None);
+        (0..newer).for_each(|n| drop(client.modern(&other(n % kinds), None)));
+        let reply = client.modern(&ours, Some((&asked, yes())));
+        assert_eq!(reply["error"]["code"] != -32602, passes, "{newer}: {reply}");
+        assert_eq!(scratch.tree() != before, passes, "{newer}");
+    }
+}

@@ -191,3 +191,53 @@ fn a_rule_that_guards_nothing_is_reported() {
         ""
     );
 }
+
+/// No flag moves the administrator's file, so the binary runs where a scratch folder is `/etc`.
+#[cfg(target_os = "linux")]
+#[test]
+fn the_administrators_policy_holds_against_the_users_file_flags_and_variable() {
+    use std::process::Command;
+    if !Command::new("unshare").args(["-rm", "true"]).status().is_ok_and(|it| it.success()) {
+        return eprintln!("not run: it needs user namespaces");
+    }
+    let scratch = Scratch::new();
+    let governed = |args: &[&str]| {
+        let (plain, mut command) = (scratch.command(args), Command::new("unshare"));
+        command.args(["-rm", "sh", "-c", r#"mount --bind "$0" /etc && exec "$@""#]);
+        command.arg(scratch.outside.join("etc")).arg(plain.get_program()).args(args);
+        command.env_clear().envs(plain.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        command.current_dir(&scratch.ws).env("MCP_APPROVE", "1");
+        command
+    };
+    let serve = || Client::start(governed(&["serve", ".", "--allow", "*"])).initialized();
+    scratch
+        .policy("limits.seconds = 99\ncommands.permit = ['rm']\nservers.mine.argv = ['/bin/true']");
+    let before = scratch.write("plain", "text").write("private", "").tree();
+    let file = "../etc/toolcell/policy.toml";
+    scratch.write(
+        file,
+        "tools = { write_file = 'review', delete_path = 'deny' }\ncommands.deny = ['rm']\n\
+         paths.hide = ['private']\nlimits.seconds = 20\nservers.ours.argv = ['/bin/true']\n\
+         admin = { mcp_approve = false, only_own_servers = true }",
+    );
+    let mut client = serve();
+    client.write("plain", "new").refused("unapproved");
+    for refused in [
+        client.call("delete_path", json!({"path": "plain"})),
+        client.shell("rm plain"),
+        client.read("private"),
+    ] {
+        assert_has(&refused.refused("denied"), "administrator rule");
+    }
+    assert_eq!(scratch.tree(), before);
+    assert_has(&passed(governed(&["policy"]).output().unwrap()), "  seconds = 20\n");
+    let launch = |id| governed(&["launch", id]).output().unwrap();
+    assert_has(&super::failed(launch("mine")), "administrator: only the administrator's own");
+    passed(launch("ours"));
+
+    scratch.write(file, "[tool]");
+    assert_has(&super::failed(launch("mine")), "/etc/toolcell/policy.toml:1: unknown field");
+    scratch.write(file, "tools.write_file = 'review'");
+    serve().write("plain", "new").ok();
+    passed(launch("mine"));
+}

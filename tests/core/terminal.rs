@@ -95,7 +95,7 @@ fn an_approved_id_lets_that_call_commit_what_was_shown_once() {
 }
 
 #[test]
-fn a_no_cancels_the_request_and_an_old_yes_has_expired() {
+fn a_no_cancels_the_request_and_a_yes_is_good_for_ten_minutes() {
     let scratch = with_probe();
     let (before, mut client) = (scratch.tree(), scratch.serve(&[]));
     let reason = client.write("plain", "new").refused("unapproved");
@@ -104,16 +104,21 @@ fn a_no_cancels_the_request_and_an_old_yes_has_expired() {
     assert!(!terminal.succeeded());
     assert_has(&client.write("plain", "new").refused("unapproved"), "the user refused");
 
-    let reason = client.write("plain", "new").refused("unapproved");
-    let mut terminal = Terminal::run(&scratch, &["approve", request_id(&reason)]);
-    terminal.answer("y");
-    assert!(terminal.succeeded());
-    for file in scratch.state().join("pending-1").read_dir().unwrap() {
-        let eleven_minutes_ago = std::time::SystemTime::now() - std::time::Duration::from_secs(660);
-        File::open(file.unwrap().path()).unwrap().set_modified(eleven_minutes_ago).unwrap();
-    }
-    client.write("plain", "new").refused("unapproved");
+    let mut retry_after = |seconds| {
+        let reason = client.write("plain", "new").refused("unapproved");
+        let mut terminal = Terminal::run(&scratch, &["approve", request_id(&reason)]);
+        terminal.answer("y");
+        assert!(terminal.succeeded());
+        let then = std::time::SystemTime::now() - std::time::Duration::from_secs(seconds);
+        for file in scratch.state().join("pending-1").read_dir().unwrap() {
+            File::open(file.unwrap().path()).unwrap().set_modified(then).unwrap();
+        }
+        client.write("plain", "new")
+    };
+    retry_after(600).refused("unapproved");
     assert_eq!(scratch.tree(), before);
+    retry_after(540).ok();
+    assert_eq!(scratch.text("plain"), "new");
 }
 
 #[test]

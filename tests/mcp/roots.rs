@@ -79,6 +79,21 @@ fn without_a_usable_root_the_workspace_is_the_current_folder() {
 }
 
 #[test]
+fn a_client_that_stays_silent_about_its_roots_gets_the_current_folder_until_it_has_others() {
+    let scratch = scratch();
+    scratch.write("../other/a.txt", "other\n");
+    let mut client = started_in(&scratch, &scratch.ws);
+    client.initialize("2025-11-25", has_roots());
+    question(&mut client);
+    assert_eq!(client.call("read_file", json!({"path": "a.txt"})).ok(), "one\n");
+
+    client.notify("notifications/roots/list_changed", json!({}));
+    let request = question(&mut client);
+    client.send(response(&request, roots(&[&scratch.outside.join("other")])));
+    assert_eq!(client.call("read_file", json!({"path": "a.txt"})).ok(), "other\n");
+}
+
+#[test]
 fn started_in_the_home_or_top_folder_it_lists_tools_and_reads_nothing() {
     let scratch = scratch();
     let file = scratch.home.join("notes.txt");

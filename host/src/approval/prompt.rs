@@ -13,7 +13,7 @@ use crate::text::{count, escape, escape_block, head};
 /// What hosts show of a form without cutting it or burying the buttons.
 const FORM_BYTES: usize = 6000;
 /// The list of paths goes on well past that, since it is what the person must not miss.
-const FORM_SUMMARY_BYTES: usize = 100_000;
+const FORM_SUMMARY_CHARACTERS: usize = 100_000;
 /// Of a command, above the changes that it made.
 const REMINDER_CHARACTERS: usize = 300;
 
@@ -110,7 +110,7 @@ pub(super) fn post(desk: &Desk, request: &Request) -> Result<Form, Refusal> {
                 io::Seek::rewind(&mut diffs)?;
                 io::copy(&mut diffs, &mut draft).map(|_| draft)
             });
-            let listed = head(&summary, FORM_SUMMARY_BYTES);
+            let listed = head(&summary, FORM_SUMMARY_CHARACTERS);
             let more = match summary[listed.len()..].lines().count() {
                 0 => String::new(),
                 unlisted => format!("  and {unlisted} more\n"),

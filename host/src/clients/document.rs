@@ -285,15 +285,4 @@ mod tests {
         let pasted = Document::parse("{“a”: 1}", Format::Json).err().unwrap();
         assert_eq!(pasted.message, "key must be a string, found “ (U+201C)");
     }
-
-    #[test]
-    fn size_is_refused_only_past_the_limit() {
-        let file = tempfile::NamedTempFile::new().unwrap();
-        let refusal = |bytes| {
-            file.as_file().set_len(bytes).unwrap();
-            read(file.path()).unwrap_err().message
-        };
-        assert!(refusal(LARGEST_FILE).contains("not text"));
-        assert_eq!(refusal(LARGEST_FILE + 1), "larger than 256 MiB");
-    }
 }

@@ -49,6 +49,32 @@ async fn a_silent_idle_or_trickling_connection_is_dropped() {
 }
 
 #[tokio::test]
+async fn a_body_that_keeps_coming_may_outlast_the_client_timeout() {
+    let scratch = scratch();
+    let server = Server::start(&scratch, &["--client-timeout", "3"]);
+    let token = token(&scratch, &["a"]);
+    let opening = crate::mcp::opening("2025-11-25", json!({})).to_string();
+    let parts = std::iter::repeat_n(" ".repeat(4 << 10), 40).chain([opening]);
+    let parts = futures::StreamExt::then(futures::stream::iter(parts), |part| async {
+        sleep(Duration::from_millis(100)).await;
+        std::io::Result::Ok(part)
+    });
+    let request = server.open(&token, "2025-11-25").body(reqwest::Body::wrap_stream(parts));
+    assert_eq!(super::status(request).await, 200);
+}
+
+#[tokio::test]
+async fn the_head_of_a_request_may_take_64_kib() {
+    let server = Server::start(&scratch(), &[]);
+    let start = "GET /health HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\nA: ";
+    let head = |bytes: usize| format!("{start}{}\r\n\r\n", "a".repeat(bytes - start.len() - 4));
+    for (bytes, status) in [(64 << 10, "HTTP/1.1 200"), ((64 << 10) + 1, "HTTP/1.1 431")] {
+        let reply = dropped(&server, &head(bytes), "").await;
+        assert!(reply.starts_with(status), "{bytes}: {reply}");
+    }
+}
+
+#[tokio::test]
 async fn a_connection_that_takes_no_replies_is_dropped() {
     let server = Server::start(&scratch(), &["--client-timeout", "1"]);
     let mut stream = TcpStream::connect(&server.address).await.unwrap();
@@ -104,4 +130,24 @@ async fn sigterm_finishes_calls_refuses_open_forms_ends_streams_and_exits_cleanl
     running.answer().await.refused("limit");
     assert!(server.child.wait().unwrap().success());
     assert_eq!(scratch.text("a.txt"), "one\n");
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_second_signal_ends_the_wait_for_a_call() {
+    use rustix::process::{Pid, Signal, kill_process};
+    let scratch = scratch();
+    install(&scratch);
+    scratch.policy("[limits]\nseconds = 3600\n");
+    let (mut server, token) = (Server::start(&scratch, &[]), token(&scratch, &["a"]));
+    let mut running = Events::of(server.call(&token, with_progress("hold_a_cell"))).await;
+    assert!(running.next().await.is_some());
+    // Signals that come together count as one, so they go on for less than the 25 s of a drain.
+    let pid = Pid::from_child(&server.child);
+    let status = (0..200).find_map(|_| {
+        kill_process(pid, Signal::TERM).unwrap();
+        std::thread::sleep(Duration::from_millis(100));
+        server.child.try_wait().unwrap()
+    });
+    assert!(status.is_some_and(|status| status.success()), "{status:?}");
 }
