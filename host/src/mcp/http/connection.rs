@@ -65,6 +65,7 @@ async fn converse(stream: impl AsyncRead + AsyncWrite + Unpin, gate: &Gate) {
         .timer(TokioTimer::new())
         .header_read_timeout(gate.patience)
         .max_buf_size(BUFFER_BYTES)
+        .max_header_size(BUFFER_BYTES)
         .serve_connection(TokioIo::new(stream), service);
     let mut connection = pin!(connection);
     if gate.closing.run_until_cancelled(connection.as_mut()).await.is_none() {
