@@ -34,6 +34,17 @@ fn can_disguise(c: char) -> bool {
             | '\u{e0000}'..='\u{e0fff}')
 }
 
+/// A remark for a syntax error at `offset`, if its line holds what pasting from a page brings
+/// along and an editor hardly shows. Empty otherwise.
+pub fn pasted_near(text: &str, offset: usize) -> String {
+    let start = text[..text.floor_char_boundary(offset)].rfind('\n').map_or(0, |end| end + 1);
+    let line = text[start..].trim_start_matches('\u{feff}').lines().next().unwrap_or_default();
+    let is_pasted =
+        |&c: &char| !c.is_ascii() && (c.is_whitespace() || can_disguise(c) || "‘’“”".contains(c));
+    let found = line.chars().find(is_pasted);
+    found.map(|c| format!("; the line holds `{c}` (U+{:04X})", u32::from(c))).unwrap_or_default()
+}
+
 /// `1 file`, `2 files`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

@@ -13,6 +13,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::jsonc;
+use crate::text::pasted_near;
 
 /// Bytes in a configuration file: over ten times the largest `~/.claude.json` that we plan for.
 const LARGEST_FILE: u64 = 256 << 20;
@@ -124,7 +125,12 @@ impl<'t> Document<'t> {
         let body = match format {
             Format::Json => Body::Json(checked_json(text)?),
             Format::Toml => Body::Toml(toml_edit::Document::parse(text).map_err(|error| {
-                Unreadable::at(text, error.span().map_or(0, |span| span.start), error.message())
+                let offset = error.span().map_or(0, |span| span.start);
+                Unreadable::at(
+                    text,
+                    offset,
+                    &[error.message(), &pasted_near(text, offset)].concat(),
+                )
             })?),
         };
         Ok(Self { text, body, line_ends: OnceCell::new() })
@@ -284,5 +290,7 @@ mod tests {
         assert_eq!(error.to_string(), "line 2, column 14: expected `:`");
         let pasted = Document::parse("{“a”: 1}", Format::Json).err().unwrap();
         assert_eq!(pasted.message, "key must be a string, found “ (U+201C)");
+        let pasted = Document::parse("a = 1\nb = “c”", Format::Toml).err().unwrap();
+        assert!(pasted.message.ends_with("; the line holds `“` (U+201C)"), "{pasted}");
     }
 }

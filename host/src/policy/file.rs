@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use super::limits::ChosenLimits;
 use super::{Layer, Verdict};
+use crate::text::pasted_near;
 
 /// The format that a file with no `version` has.
 const VERSION: u32 = 1;
@@ -104,12 +105,9 @@ impl File {
     /// An error names the file and the line. An absent file is an empty `text`.
     pub fn parse(layer: Layer, name: &str, text: &str) -> Result<Self> {
         let mut file: Self = toml::from_str(text).map_err(|error| {
-            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
-            anyhow!(
-                "{name}:{}: {}",
-                bstr::ByteSlice::split_str(before, "\n").count(),
-                error.message().trim()
-            )
+            let offset = error.span().map_or(0, |span| span.start);
+            let line = memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() + 1;
+            anyhow!("{name}:{line}: {}{}", error.message().trim(), pasted_near(text, offset))
         })?;
         let version = file.version.unwrap_or(VERSION);
         ensure!(version == VERSION, "{name}: format version {version} needs a newer toolcell");
@@ -156,7 +154,11 @@ impl File {
 
     /// A rule that matches nothing guards nothing, while its author believes that it does.
     fn warn_of_idle_rules(&mut self) {
-        let programs = self.commands.deny.iter().filter(|it| it.contains([' ', '*', ',']));
+        let programs = self
+            .commands
+            .deny
+            .iter()
+            .filter(|it| it.contains(|c: char| c.is_whitespace() || "*,".contains(c)));
         let programs = programs.map(|entry| (entry, "commands.deny takes one program's name"));
         let patterns = self.paths.hide.iter().chain(&self.paths.protect);
         let patterns = patterns.filter_map(|pattern| Some((pattern, slip_in(pattern)?)));
@@ -176,7 +178,7 @@ fn slip_in(pattern: &str) -> Option<&'static str> {
     } else if pattern.match_indices('\\').any(is_separator) {
         Some("a pattern has `/` between folders on every platform")
     } else {
-        pattern.starts_with([' ', '\t']).then_some("it starts with a space")
+        pattern.starts_with(char::is_whitespace).then_some("it starts with a space")
     }
 }
 

@@ -133,6 +133,7 @@ fn a_bad_file_is_named_with_its_line() {
     assert!(error("# note\r\n[paths]\r\nhied = []").starts_with("p.toml:3: unknown field `hied`"));
     assert!(error("[tools]\nx = 'maybe'").starts_with("p.toml:2: unknown variant `maybe`"));
     assert!(error("[limits]\n\nseconds = 0").starts_with("p.toml:3: "));
+    assert!(error("[tools]\nx\u{a0}= 'ask'").ends_with("; the line holds `\u{a0}` (U+00A0)"));
     assert_eq!(error("version = 2"), "p.toml: format version 2 needs a newer toolcell");
     assert_eq!(file(Layer::User, "\u{feff}[tools]\r\nx = 'deny'\r\n").tools["x"], Deny);
 }
