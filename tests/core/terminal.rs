@@ -189,3 +189,22 @@ fn call_and_undo_ask_at_their_own_terminal_or_give_an_id() {
     passed(scratch.run(&["undo"]));
     assert_eq!(scratch.text("plain"), "text");
 }
+
+#[test]
+fn add_asks_before_it_builds_and_before_it_installs() {
+    let scratch = Scratch::new();
+    let before = scratch.write("crate/Cargo.toml", "").tree();
+    let probe = super::PROBE.to_str().unwrap();
+    for (source, question, answer) in [
+        ("crate", "outside the sandbox", "n"),
+        (probe, "Tool probe", "n"),
+        (probe, "Tool probe", "y"),
+    ] {
+        let mut terminal = Terminal::run(&scratch, &["add", source]);
+        assert_has(&terminal.answer(answer), question);
+        terminal.until(if answer == "y" { "Added probe." } else { "Nothing was installed." });
+        assert_eq!(terminal.succeeded(), answer == "y");
+        assert_eq!(scratch.run(&["call", "probe"]).status.success(), answer == "y");
+    }
+    assert_eq!(scratch.tree(), before);
+}

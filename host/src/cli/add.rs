@@ -48,6 +48,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let keyboard = (!args.yes && terminal::is_interactive()).then(Keyboard::listen);
     let agrees = |question: &str| {
         if let Some(keyboard) = &keyboard {
+            keyboard.forget()?;
             return Ok(keyboard.decide(question.as_bytes(), || true)? == Some(true));
         }
         write!(anstream::stdout(), "{question}")?;
