@@ -200,8 +200,6 @@ fn a_password_that_looks_like_any_word_is_printed_only_on_request() {
         assert_has(&desk.audit(&["--offline", format, "--show-arguments"]).out, "hush");
     }
     assert_has(&desk.audit(&["--offline"]).out, "fix: write a@VERSION in place of a (");
-    let left_out = desk.audit(&["--offline", "--emit-policy"]).err;
-    assert_has(&left_out, "could be a password; if none is, pass --show-arguments");
 }
 
 #[test]

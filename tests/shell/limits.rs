@@ -15,6 +15,9 @@ fn real_work_is_not_stopped() {
         ("seq 1000000000 | head -1", "1\n"),
         ("yes | head -1", "y\n"),
         ("while :; do echo x; done | head -1", "x\n"),
+        ("while :; do echo x; done | sed s/x/y/ | while read x; do echo $x; break; done", "y\n"),
+        ("seq 100000 > /tmp/n; while read n; do m=$n; done < /tmp/n; echo $m", "100000\n"),
+        ("for i in $(seq 100); do cat a.txt | sort | wc -l & done | uniq", "2\n"),
         ("x=$(seq 300000); echo ${#x}", "1988894\n"),
     ] {
         assert_eq!(client.shell(cmd).ok(), text, "{cmd}");
@@ -61,7 +64,10 @@ fn a_line_that_never_ends_is_refused_with_its_output_so_far_and_commits_nothing(
         ("while :; do :; done", "limit", "2 s"),
         ("sleep 100", "limit", "2 s"),
         ("x=x; while :; do x=$x$x; done", "limit", "64 MiB"),
+        ("yes", "limit", "printed more than 64 MiB"),
+        ("x=$(yes)", "limit", "64 MiB"),
         ("f() { f; }; f", "failed", "depth"),
+        ("f() { f | f & wait; }; f", "limit", "63 commands"),
         ("echo 'env sh /tmp/s' > /tmp/s; sh /tmp/s", "limit", ""),
     ] {
         let reason = client.shell(&format!("echo x > new; echo started; {cmd}")).refused(word);
@@ -71,11 +77,26 @@ fn a_line_that_never_ends_is_refused_with_its_output_so_far_and_commits_nothing(
 }
 
 #[test]
-fn fifteen_commands_may_run_inside_one_another() {
+fn sixty_three_commands_may_run_at_once() {
     let (_scratch, mut client) = shell();
-    let nested = |depth: usize| format!("{}cat a.txt", "env ".repeat(depth - 1));
-    assert_eq!(client.shell(&nested(15)).ok(), "one\ntwo\n");
-    assert!(client.shell(&nested(16)).refused("limit").contains("more than 15 commands"));
+    let nested: fn(usize) -> String = |count| format!("{}cat a.txt", "env ".repeat(count - 1));
+    for line in [nested, |count| format!("cat a.txt{}", " | cat".repeat(count - 1))] {
+        assert_eq!(client.shell(&line(63)).ok(), "one\ntwo\n");
+        assert!(client.shell(&line(64)).refused("limit").contains("more than 63 commands"));
+    }
+}
+
+#[test]
+fn functions_go_a_thousand_deep_and_constructs_two_hundred() {
+    let (_scratch, mut client) = shell();
+    let calls =
+        |depth| format!("f() {{ (($1 > 1)) || return; f $(($1 - 1)); }}; f {depth}; echo end");
+    assert_eq!(client.shell(&calls(1000)).ok(), "end\n");
+    assert!(client.shell(&calls(1001)).refused("failed").contains("depth of 1000 calls"));
+    let groups =
+        |depth: usize| format!("{}echo a;{}", "{ ".repeat(depth - 1), " };".repeat(depth - 1));
+    assert_eq!(client.shell(&groups(200)).ok(), "a\n");
+    assert!(client.shell(&groups(201)).refused("failed").contains("more than 200 deep"));
 }
 
 #[test]
@@ -83,4 +104,17 @@ fn timeout_ends_one_command_and_the_line_goes_on() {
     let (_scratch, mut client) = shell();
     let cmd = "timeout 0.1 sleep 20; echo $?; timeout 20 cat a.txt; echo $?";
     assert_eq!(client.shell(cmd).ok(), "124\none\ntwo\n0\n");
+    // What it has printed stays, and what it has started ends with it.
+    let cmd = "timeout 2 sh -c 'echo a; sleep 100; echo b'; echo $?";
+    assert_eq!(client.shell(cmd).ok(), "a\n124\n");
+}
+
+#[test]
+fn a_job_runs_beside_the_line_and_the_call_waits_for_it() {
+    let (scratch, mut client) = shell();
+    let cmd = "(until [ -e /tmp/go ]; do sleep 0.01; done; echo late | tee new) & echo early; : > /tmp/go";
+    assert_eq!(client.shell(cmd).ok(), "early\nlate\n");
+    assert_eq!(scratch.text("new"), "late\n");
+    let cmd = "while :; do sleep 1; done & kill %1; wait %1; echo $?";
+    assert_eq!(client.shell(cmd).ok(), "143\n");
 }

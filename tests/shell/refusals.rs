@@ -130,8 +130,11 @@ fn what_cannot_be_done_is_said_even_when_stderr_is_thrown_away() {
         ("echo x | xargs npm install", "npm: command not found"),
         ("python3 -c 'print(1)'", "awk, sed, jq"),
         ("ln -s a.txt c", "cannot make links"),
-        ("head -c 4 /dev/urandom", "there is no /dev/urandom"),
-        ("echo '{ cat; cat; } < a.txt' > /tmp/s.sh; bash /tmp/s.sh", "s.sh was not run"),
+        ("shopt -s extdebug", "shopt: extdebug is not supported"),
+        ("read -Z x", "read: -Z is not supported"),
+        ("[ -n \"$OSTYPE\" ]", "$OSTYPE is not set"),
+        (r"printf 'cd src\r\n' > /tmp/s.sh; bash /tmp/s.sh", "s.sh has CRLF line ends"),
+        (r"printf '\xef\xbb\xbftrue' > /tmp/s.sh; . /tmp/s.sh", "byte order mark"),
         ("whoami", "whoami: command not found"),
         ("ps", "ps: command not found"),
         ("df", "df: command not found"),
@@ -145,26 +148,15 @@ fn what_cannot_be_done_is_said_even_when_stderr_is_thrown_away() {
 }
 
 #[test]
-fn what_the_interpreter_would_get_wrong_is_refused_with_another_way() {
+fn what_the_language_lacks_ends_the_call_even_in_a_subshell() {
     let (scratch, mut client) = shell();
-    let trim = r#"x=${x%"${x##*[![:space:]]}"}; echo ${#x}"#;
-    let (long, short) = ("x=$(printf %9999s a); ", "x=$(printf %9998s a); ");
     for (refused, said, twin, answer) in [
-        ("{ head -1; sort; } < a.txt", "one input", "{ read x; sort; } < a.txt", "two\n"),
-        ("f() { read x; }; seq 2 | { f; f; }", "one input", "f() { cat; }; seq 1 | f", "1\n"),
-        ("seq 2 | for i in 1 2; do cat; done", "one input", "seq 1 | (cat)", "1\n"),
-        (r#"seq 1 | echo "$(cat)""#, "{ …; }", r#"seq 1 | { echo "$(cat)"; }"#, "1\n"),
-        ("{ cd src; ls; } > o", "( … )", "(cd src; ls) > o; cat o", "b.txt\n"),
-        ("echo a > o > p", "tee", "echo a | tee o > p; cat p", "a\n"),
-        ("{ read x <&3; } 3<a.txt", "exec 3<", "exec 3<a.txt; read x <&3; echo $x", "one\n"),
-        ("cat a.txt >> a.txt", "another file", "cat a.txt >> p; cat p", "a\none\ntwo\n"),
-        ("{ echo a; cat p; } > p", "another file", "{ echo p; } > p; cat p", "p\n"),
-        ("exec 3>&1; x=$(echo a >&3)", ">&3", "exec 3>&1; echo a >&3", "a\n"),
-        ("exec > >(cat)", "pipe", "{ echo a; } | cat", "a\n"),
-        ("rg one </dev/null", "leave out", "rg one", "a.txt:one\n"),
-        ("echo f{0..10000}", "use seq", "echo f{1..10000} | wc -w", "10000\n"),
-        ("echo {1..250}{0..200}", "50,000", "echo {1..250}{1..200} | wc -w", "50000\n"),
-        (&format!("{long}{trim}"), "use sed", &format!("{short}{trim}"), "9998\n"),
+        ("select x in a; do break; done", "`select`", "for x in a; do echo $x; done", "a\n"),
+        ("x=$(eval coproc cat)", "`coproc`", "x=$(eval cat a.txt); echo $x", "one two\n"),
+        ("trap : DEBUG & wait", "trap: DEBUG", "trap 'echo a' EXIT", "a\n"),
+        ("GLOBIGNORE=a.txt", "GLOBIGNORE", "GLOBIGNORE=; echo a*", "a.txt\n"),
+        ("x=a; (echo ${x@P}) 2>/dev/null", "${…@P}", "x=a; echo ${x@U}", "A\n"),
+        ("declare -n a=b b=a; echo $a", "circle", "declare -n a=b; b=c; echo $a", "c\n"),
     ] {
         let before = scratch.tree();
         let reason = client.shell(&format!("echo x >> log; {refused}")).refused("failed");

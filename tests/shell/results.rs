@@ -103,12 +103,16 @@ fn the_tool_takes_under_900_bytes_of_the_list() {
 fn links_are_seen_and_followed_while_they_stay_inside() {
     let (scratch, mut client) = shell();
     scratch.link("file", "a.txt").link("folder", "src").link("dangling", "nope");
-    scratch.link("out", &scratch.home);
+    scratch.link("out", &scratch.home).write("src/in/f", "").link("deep", "src/in");
     for (cmd, text) in [
         ("[ -L file -a -f file -a -d folder -a ! -L src ] && [[ -L folder ]] && echo y", "y\n"),
         ("[ -h dangling -a ! -e dangling -a -L out -a ! -d out ] && echo y", "y\n"),
         ("echo 3 >> file; cat < a.txt; ls -F file", "one\ntwo\n3\nfile@\n"),
-        ("echo */; cd folder; basename $PWD; basename $(pwd -P)", "folder/ src/\nfolder\nsrc\n"),
+        ("cd deep; echo x > ../beside; cd ..; cat src/beside", "x\n"),
+        (
+            "echo */; cd folder; basename $PWD; basename $(pwd -P)",
+            "deep/ folder/ src/\nfolder\nsrc\n",
+        ),
     ] {
         assert_eq!(client.shell(cmd).ok(), text, "{cmd}");
     }

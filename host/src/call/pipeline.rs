@@ -52,7 +52,7 @@ impl Pipeline {
         });
         Arc::new(Self {
             log: Arc::new(Log::new(&places)),
-            sandbox: Sandbox::new(places.cache.join("code"), calls),
+            sandbox: Sandbox::new(places.compiled_code(), calls),
             for_owner,
             catalog,
             secrets: grant::secrets(&policy).into(),

@@ -60,7 +60,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
         config: args.config.map(path::absolute).transpose()?,
         managed: args.managed.map(path::absolute).transpose()?,
         offline: args.offline,
-        shown: if args.show_arguments { Shown::Unrecognised } else { Shown::Harmless },
+        // An allowlist is made of exact commands.
+        shown: if args.show_arguments || args.emit_policy { Shown::Unrecognised } else { Shown::Harmless },
     };
     let (report, allowlist) = audit::audit(&machine, &options)?;
 

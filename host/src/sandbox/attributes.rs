@@ -17,11 +17,7 @@ impl attributes::Host for Cell {
         follow: bool,
     ) -> wasmtime::Result<Result<attributes::Status, Problem>> {
         let follow = if follow { Follow::Yes } else { Follow::No };
-        answer(
-            self.view()
-                .and_then(|mut view| view.stat(&self.absolute(&path), follow))
-                .map(Into::into),
-        )
+        answer(self.status_of(&self.absolute(&path), follow).map(Into::into))
     }
 
     fn set_mode(&mut self, path: String, mode: u32) -> wasmtime::Result<Result<(), Problem>> {

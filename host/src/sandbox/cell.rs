@@ -8,16 +8,15 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::SetOnce;
 use wasmtime::component::{Instance, ResourceTable};
 use wasmtime::{ResourceLimiter, Store};
-use wasmtime_wasi::p2::pipe::MemoryInputPipe;
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
+use super::channel::{Channel, Complaint, Stream};
 use super::engine::{MAX_INSTANCES, MAX_TABLE_ELEMENTS, Sandbox};
 use super::given::Given;
 use super::history::Ledger;
 use super::http::{Http, Network};
-use super::output::Output;
 use super::program::Program;
-use super::spawn::Shell;
+use super::spawn::{Jobs, Shell};
 use super::thread::{Ticking, leave_protocol_thread};
 use crate::policy::{Layer, Limits, Rule};
 use crate::refusal::{Refusal, Word};
@@ -58,21 +57,23 @@ pub(super) struct Scope {
     pub limits: Limits,
     /// For the host to add to the result.
     pub notices: Mutex<Vec<String>>,
+    pub jobs: Jobs,
     memory: AtomicU64,
-    deadline: Mutex<Instant>,
+    /// When the call began, moved on by the time that the host has spent compiling.
+    began: Mutex<Instant>,
     halted: SetOnce<Refusal>,
 }
 
 impl Scope {
     pub fn new(sandbox: Arc<Sandbox>, powers: Powers, limits: Limits) -> Arc<Self> {
-        let deadline = Mutex::new(Instant::now() + limits.time());
         Arc::new(Self {
             sandbox,
             powers,
             limits,
             notices: Mutex::default(),
             memory: AtomicU64::new(0),
-            deadline,
+            jobs: Jobs::default(),
+            began: Mutex::new(Instant::now()),
             halted: SetOnce::new(),
         })
     }
@@ -86,7 +87,10 @@ impl Scope {
     pub async fn stopped(&self) -> Refusal {
         tokio::select! {
             refusal = self.halted.wait() => refusal.clone(),
-            refusal = self.out_of_time() => refusal,
+            () = self.until(self.limits.time()) => Refusal::limit(
+                "seconds",
+                format_args!("the call ran for more than {} s", self.limits.seconds),
+            ),
         }
     }
 
@@ -95,22 +99,16 @@ impl Scope {
         self.halted.get()
     }
 
-    async fn out_of_time(&self) -> Refusal {
-        loop {
-            let deadline = *self.deadline.lock();
-            if deadline <= Instant::now() {
-                return Refusal::limit(
-                    "seconds",
-                    format_args!("the call ran for more than {} s", self.limits.seconds),
-                );
-            }
-            tokio::time::sleep_until(deadline.into()).await;
-        }
+    /// How long the call has run. The time that the host spends compiling is not the tool's.
+    pub fn clock(&self) -> Duration {
+        self.began.lock().elapsed()
     }
 
-    /// The time that the host spends compiling is not the tool's.
-    fn excuse(&self, time: Duration) {
-        *self.deadline.lock() += time;
+    /// Waits until [`Self::clock`] shows `time`.
+    pub async fn until(&self, time: Duration) {
+        while let Some(left) = time.checked_sub(self.clock()) {
+            tokio::time::sleep(left).await;
+        }
     }
 }
 
@@ -152,9 +150,17 @@ pub(super) struct Process {
     pub args: Vec<String>,
     pub env: Vec<(String, String)>,
     pub cwd: Option<String>,
-    pub stdin: Vec<u8>,
-    pub stdout: Output,
-    pub stderr: Output,
+    /// By descriptor.
+    pub channels: Vec<(u32, Arc<Channel>)>,
+    pub job: u32,
+    pub complaint: Option<Complaint>,
+}
+
+impl Process {
+    pub fn channel(&self, descriptor: u32) -> Option<Arc<Channel>> {
+        let found = self.channels.iter().find(|(number, _)| *number == descriptor);
+        found.map(|(_, channel)| channel.clone())
+    }
 }
 
 pub(super) struct Cell {
@@ -175,7 +181,7 @@ impl Cell {
     pub async fn start(
         scope: &Arc<Scope>,
         program: &Program,
-        mut process: Process,
+        process: Process,
     ) -> wasmtime::Result<(Store<Self>, Instance)> {
         let linked = match program.if_linked() {
             Some(linked) => linked,
@@ -183,7 +189,7 @@ impl Cell {
                 leave_protocol_thread().await;
                 let start = Instant::now();
                 let linked = program.link(&scope.sandbox);
-                scope.excuse(start.elapsed());
+                *scope.began.lock() += start.elapsed();
                 linked.map_err(|error| {
                     Word::Failed
                         .because(format!("cannot load the component {}: {error:#}", program.name))
@@ -198,8 +204,11 @@ impl Cell {
             .allow_udp(false)
             .allow_ip_name_lookup(false)
             .max_random_size(MAX_RANDOM_BYTES);
-        wasi.stdin(MemoryInputPipe::new(std::mem::take(&mut process.stdin)));
-        wasi.stdout(process.stdout.clone()).stderr(process.stderr.clone());
+        let [stdin, stdout, stderr] = [0, 1, 2].map(|descriptor| {
+            Stream::from(process.channel(descriptor).unwrap_or_else(|| Arc::new(Channel::Closed)))
+        });
+        let stderr = Stream { copy: process.complaint.clone(), ..stderr };
+        wasi.stdin(stdin).stdout(stdout).stderr(stderr);
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
         let (memory, _ticking) = (Charge::new(scope), runtime.ticker.keep_ticking());

@@ -16,8 +16,8 @@ use super::http::Clients;
 use super::thread::Ticker;
 use super::{attributes, environment, filesystem, history, scan, spawn, tool};
 
-/// A shell and the commands that it has running, however they nest.
-const CELLS_PER_CALL: u32 = 16;
+/// A shell and the commands that it has running, side by side or inside one another.
+pub(super) const CELLS_PER_CALL: u32 = 64;
 /// Above this many cells a pool's address space is more than some machines have.
 const MAX_POOLED_CELLS: u32 = 1024;
 /// Python's component links this many modules.

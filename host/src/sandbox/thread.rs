@@ -2,21 +2,25 @@
 //! another costs more than the call. One that lasts a tick, or waits, moves to a thread of its own.
 
 use std::future::poll_fn;
+use std::pin::Pin;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::task::Poll;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::task::{Context, Poll, Wake, Waker};
+use std::time::{Duration, Instant};
 
 use tokio::sync::Semaphore;
 use wasmtime::Engine;
 
 /// The longest that a busy guest holds a thread, and so the longest that it delays a ping.
 const TICK: Duration = Duration::from_millis(2);
+/// A call that has held the protocol thread for this long leaves it when it next yields.
+const STAY: Duration = Duration::from_millis(1);
 /// The ticker sleeps for good after this many ticks with no cell, so an idle server never wakes.
 const IDLE_TICKS: u32 = 50;
 
 thread_local! {
     static ON_PROTOCOL_THREAD: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+    static WANTS_TO_LEAVE: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
 }
 
 /// A host function awaits this before work that may take long.
@@ -25,6 +29,7 @@ pub async fn leave_protocol_thread() {
         if !ON_PROTOCOL_THREAD.get() {
             return Poll::Ready(());
         }
+        WANTS_TO_LEAVE.set(true);
         context.waker().wake_by_ref();
         Poll::Pending
     })
@@ -56,19 +61,36 @@ pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'st
     }
 }
 
+struct Woken(AtomicBool);
+
+impl Wake for Woken {
+    fn wake(self: Arc<Self>) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+/// Polls `work` here and now for as long as it has not to wait, as when its cells only take turns.
+fn try_inline<T>(mut work: Pin<&mut impl Future<Output = T>>) -> Poll<T> {
+    let (began, woken) = (Instant::now(), Arc::new(Woken(false.into())));
+    let waker = Waker::from(woken.clone());
+    loop {
+        ON_PROTOCOL_THREAD.set(true);
+        let polled = work.as_mut().poll(&mut Context::from_waker(&waker));
+        ON_PROTOCOL_THREAD.set(false);
+        let can_go_on = !WANTS_TO_LEAVE.take() && woken.0.swap(false, Ordering::Relaxed);
+        if polled.is_ready() || !can_go_on || began.elapsed() > STAY {
+            return polled;
+        }
+    }
+}
+
 /// Drives `work` until it ends or `timeout` does. Dropping the future stops it within a tick.
 pub(super) async fn drive<T: Send + 'static>(
     work: impl Future<Output = T> + Send + 'static,
     timeout: impl Future<Output = T> + Send + 'static,
 ) -> T {
     let mut work = Box::pin(work);
-    let first = poll_fn(|context| {
-        ON_PROTOCOL_THREAD.set(true);
-        let first = work.as_mut().poll(context);
-        ON_PROTOCOL_THREAD.set(false);
-        Poll::Ready(first)
-    });
-    if let Poll::Ready(done) = first.await {
+    if let Poll::Ready(done) = try_inline(work.as_mut()) {
         return done;
     }
     let (_wanted, dropped) = tokio::sync::oneshot::channel::<()>();

@@ -9,9 +9,10 @@ use wasmtime::{PoolConcurrencyLimitError, Trap};
 use wasmtime_wasi::I32Exit;
 
 use super::cell::{Cell, MAX_HANDLES, Powers, Process, Progress, Scope};
+use super::channel::Channel;
 use super::engine::Sandbox;
-use super::output::Output;
 use super::program::Program;
+use super::spawn::FIRST_JOB;
 use super::thread::{drive, drop_after_reply, leave_protocol_thread};
 use crate::policy::{Layer, Limits, Rule};
 use crate::refusal::{Refusal, Word};
@@ -157,19 +158,18 @@ impl Sandbox {
         limits: Limits,
         work: impl FnOnce(Arc<Scope>, Process) -> F,
     ) -> Result<T, Refusal> {
-        let [stdout, stderr] =
-            [(); 2].map(|()| Output::start_only(limits.reply_characters as usize));
+        let [stdout, stderr] = [(); 2].map(|()| Channel::capturing(limits));
         let cwd = powers.roots.first().filter(|_| powers.view.is_some()).cloned();
         let process = Process {
             env: powers.env.clone(),
             cwd,
-            stdout: stdout.clone(),
-            stderr: stderr.clone(),
+            channels: vec![(0, Arc::new(Channel::Null)), (1, stdout.clone()), (2, stderr.clone())],
+            job: FIRST_JOB,
             ..Process::default()
         };
         let scope = Scope::new(self.clone(), powers, limits);
-        let work = work(scope.clone(), process);
-        let watched = scope.clone();
+        let (work, shared, watched) = (work(scope.clone(), process), scope.clone(), scope.clone());
+        let work = async move { shared.jobs.beside(work).await };
         let ended = drive(work, async move { Err(watched.stopped().await.into()) }).await;
         let mut refusal = match (ended, scope.halted()) {
             (_, Some(refusal)) => refusal.clone(),
@@ -177,10 +177,11 @@ impl Sandbox {
             (Err(error), None) => refusal_for(error),
         };
         for (name, output) in [("output", stdout), ("error output", stderr)] {
-            let output = output.take();
+            let output = output.capture().unwrap_or_default().start;
             if !output.is_empty() && matches!(refusal.word, Word::Limit | Word::Failed) {
-                refusal.reason +=
-                    &format!("\n[{name} so far]\n{}", String::from_utf8_lossy(&output));
+                let output = String::from_utf8_lossy(&output);
+                let output = text::head(&output, limits.reply_characters as usize);
+                refusal.reason += &format!("\n[{name} so far]\n{output}");
             }
         }
         Err(refusal)
@@ -198,10 +199,7 @@ fn refusal_for(error: wasmtime::Error) -> Refusal {
             format!("the tool held more than {MAX_HANDLES} handles. Nothing was changed."),
         )
     } else if error.is::<PoolConcurrencyLimitError>() {
-        limit(
-            "cells",
-            "too many commands are running inside one another. Nothing was changed.".to_owned(),
-        )
+        limit("cells", "too many commands are running at once. Nothing was changed.".to_owned())
     } else {
         let cause = match (error.downcast_ref::<I32Exit>(), error.downcast_ref::<Trap>()) {
             (Some(I32Exit(status)), _) => {

@@ -16,7 +16,8 @@ const INSTEAD: &[(&[&str], &str)] = &[
     (&["fd", "ag", "ack"], "There are find and rg."),
 ];
 
-pub(crate) fn not_found(name: &str) -> String {
+/// Says that there is no such command, and what serves in its place.
+pub fn not_found(name: &str) -> String {
     let mut message = format!("{name}: command not found. {NATIVE_ADVICE}");
     if let Some((_, instead)) = INSTEAD.iter().find(|(names, _)| names.contains(&name)) {
         message.push(' ');

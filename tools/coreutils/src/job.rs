@@ -1,10 +1,13 @@
 //! What our own utilities share: arguments, inputs, buffered output and complaints.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Read, Stdout, Write};
+use std::io::{self, BufWriter, Stdout, Write};
 
 use clap::error::ErrorKind;
-use toolcell_command::{BROKEN_PIPE, reason, unsupported};
+use toolcell_command::{BROKEN_PIPE, Channel, Mode, reason, unsupported};
+
+/// Each read is a call to the host, and a reader of one line must not pay for much more.
+const BLOCK_BYTES: u32 = 64 << 10;
 
 /// A utility's arguments, and what it does with them.
 pub trait Utility: clap::Parser {
@@ -48,17 +51,42 @@ impl Job {
 
     /// The bytes of a file, or of standard input for `-`.
     pub fn read(&mut self, file: &str) -> Option<Vec<u8>> {
-        let mut bytes = Vec::new();
-        let result = match file {
-            "-" => io::stdin().read_to_end(&mut bytes).map(|_| bytes),
-            _ => std::fs::read(file),
-        };
-        self.check(result, file)
+        self.check(open(file).and_then(|input| input.take_all()), file)
     }
 
-    pub fn read_all(&mut self, files: &[String]) -> Vec<u8> {
-        files.iter().filter_map(|file| self.read(file)).collect::<Vec<_>>().concat()
+    /// None at the end of the input, or after a complaint.
+    pub fn next_block(&mut self, input: &Channel, file: &str) -> Option<Vec<u8>> {
+        self.check(input.take(BLOCK_BYTES, None), file).filter(|block| !block.is_empty())
     }
+
+    /// The bytes of these, one after another. It stops reading once it has `enough`.
+    pub fn read_all(&mut self, files: &[String], enough: usize) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        for file in files {
+            let Some(input) = self.check(open(file), file) else { continue };
+            while bytes.len() < enough
+                && let Some(block) = self.next_block(&input, file)
+            {
+                bytes.extend(block);
+            }
+        }
+        bytes
+    }
+}
+
+/// A file, or standard input for `-`.
+pub fn open(file: &str) -> io::Result<Channel> {
+    match file {
+        "" => Err(io::ErrorKind::NotFound.into()),
+        "-" => Channel::open("/dev/stdin", Mode::Read),
+        _ => Channel::open(file, Mode::Read),
+    }
+}
+
+/// None for standard input, or for anything but a regular file.
+pub fn regular_size(file: &str) -> Option<u64> {
+    let found = (file != "-").then(|| std::fs::metadata(file).ok())??;
+    found.is_file().then_some(found.len())
 }
 
 pub fn run<U: Utility>(args: Vec<String>) -> u8 {

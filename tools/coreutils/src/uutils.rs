@@ -4,15 +4,11 @@ use std::ffi::OsString;
 use std::io::Read;
 use std::vec::IntoIter;
 
-use toolcell_command::{Request, reason, unsupported};
+use toolcell_command::{Channel, Request, reason, unsupported};
 
 /// Flags that uutils takes and cannot honour in a cell: the utility, the letters, the long name.
-const CANNOT: &[(&str, &str, &str)] = &[
-    ("mv", "", "--exchange"),
-    ("sort", "m", "--merge"),
-    ("split", "", "--filter"),
-    ("tail", "fF", "--follow"),
-];
+const CANNOT: &[(&str, &str, &str)] =
+    &[("mv", "", "--exchange"), ("sort", "m", "--merge"), ("split", "", "--filter")];
 
 /// Whether `arg` is `long`, however shortened, or has one of `letters` among its short flags.
 fn is_flag(arg: &str, letters: &str, long: &str) -> bool {
@@ -36,17 +32,6 @@ pub fn run(args: Vec<String>, main: fn(IntoIter<OsString>) -> i32) -> u8 {
     }
     let args: Vec<OsString> = args.into_iter().map(Into::into).collect();
     u8::try_from(main(args.into_iter())).unwrap_or(1)
-}
-
-/// On WASI, uutils' `cat` knows no devices, so an empty file stands in for `/dev/null`.
-pub fn cat(mut args: Vec<String>) -> u8 {
-    const EMPTY: &str = "/dev/empty";
-    for arg in args.iter_mut().filter(|arg| *arg == "/dev/null") {
-        if std::fs::write(EMPTY, "").is_ok() {
-            *arg = EMPTY.to_owned();
-        }
-    }
-    run(args, uu_cat::uumain)
 }
 
 /// uutils starts a thread to check an order, and a cell has none.
@@ -91,7 +76,7 @@ fn check_order(args: &[String], file: &str, quiet: bool) -> u8 {
     let lines: Vec<&[u8]> = input.split_inclusive(|byte| *byte == b'\n').collect();
     let in_order = |count: &usize| {
         let stdin = lines[..*count].concat();
-        Request { stdin: stdin.clone(), ..sort.clone() }.run().stdout == stdin
+        sort.clone().with(0, Channel::holding(&stdin)).output().is_ok_and(|(out, _)| out == stdin)
     };
     if in_order(&lines.len()) {
         return 0;

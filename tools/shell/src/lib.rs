@@ -1,24 +1,21 @@
-//! `run_command`: bashkit speaks the shell's language, and the host runs its utilities.
+//! `run_command`: bash's language, on bytes. The host runs its utilities and holds its pipes.
+//!
+//! Text becomes a tree in [`syntax`], words become arguments in [`expand`], and [`run`] walks the tree.
 
-mod bytes;
-mod devices;
-mod escapes;
-mod faults;
-mod files;
-mod programs;
+mod arithmetic;
+mod builtins;
+mod condition;
+mod expand;
+mod invocation;
+mod pattern;
 mod report;
-mod respell;
-mod script;
-mod session;
-mod sharing;
-mod spawned;
+mod run;
+mod state;
 mod syntax;
+mod text;
 
-use std::io::{Read, Write};
-
-use toolcell_sdk::{Context, Error, Result, tool};
-
-use report::Output;
+use toolcell_command::Channel;
+use toolcell_sdk::{Context, Result, tool};
 
 /// Runs a bash command line in the workspace, with coreutils, grep, rg, find, sed, awk, jq, diff,
 /// patch, tar and xargs (`help` lists all). It cannot run native programs (git, cargo, npm, python) or reach the
@@ -38,51 +35,27 @@ fn run_command(
             .and_then(std::env::set_current_dir)
             .with_context(|| format!("cannot work in {cwd}"))?;
     }
-    let limit = toolcell_sdk::text_limit();
-    Ok(session::run_line(&cmd, limit).map_err(Error::msg)?.render(limit))
+    let status = invocation::line(cmd);
+    toolcell_command::wait_for_all();
+    let channels = Channel::inherited();
+    let captured = |number| channels.get(&number).and_then(Channel::captured);
+    let (stdout, stderr) = captured(1).zip(captured(2)).context("the output was not captured")?;
+    Ok(report::render(&stdout, &stderr, status, toolcell_sdk::text_limit()))
 }
 
 toolcell_sdk::export!(run_command);
 
-// What the shell has built in, for `xargs`, `find -exec` and their like to run.
+// The shell itself, and what it has built in, for `xargs`, `find -exec` and their like to run.
 toolcell_command::export_commands! {
-    "[" => builtin,
-    "bash" => builtin,
-    "echo" => builtin,
-    "false" => builtin,
-    "help" => help,
-    "printf" => builtin,
-    "pwd" => builtin,
-    "sh" => builtin,
-    "test" => builtin,
-    "true" => builtin,
-    "which" => builtin,
-}
-
-/// Lists every command.
-fn help(args: Vec<String>) -> u8 {
-    if args.len() > 1 {
-        return toolcell_command::unsupported("help: it only lists the commands; try NAME --help");
-    }
-    let mut names = toolcell_command::commands();
-    names.extend(programs::BUILTINS.iter().map(|name| name.to_string()));
-    names.sort();
-    names.dedup();
-    println!("{}", names.join(" "));
-    0
-}
-
-fn builtin(args: Vec<String>) -> u8 {
-    let relay = || -> std::io::Result<u8> {
-        let mut stdin = Vec::new();
-        std::io::stdin().read_to_end(&mut stdin)?;
-        let Output { stdout, stderr, status } = match session::run_words(&args, stdin) {
-            Ok(output) => output,
-            Err(reason) => return Ok(toolcell_command::unsupported(reason)),
-        };
-        std::io::stderr().write_all(&stderr)?;
-        std::io::stdout().write_all(&stdout)?;
-        Ok(status)
-    };
-    relay().unwrap_or(toolcell_command::BROKEN_PIPE)
+    "(subshell)" => run::resume_fork,
+    "[" => invocation::builtin,
+    "bash" => invocation::shell,
+    "echo" => invocation::builtin,
+    "false" => invocation::builtin,
+    "printf" => invocation::builtin,
+    "pwd" => invocation::builtin,
+    "sh" => invocation::shell,
+    "test" => invocation::builtin,
+    "true" => invocation::builtin,
+    "which" => invocation::builtin,
 }

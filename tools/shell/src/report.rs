@@ -2,30 +2,24 @@
 
 use std::fmt::Write;
 
+use toolcell_command::Capture;
+
 /// Characters kept back for the labels and for the host's notices.
 const LABEL_ROOM: usize = 700;
 
-pub struct Output {
-    pub stdout: Vec<u8>,
-    pub stderr: Vec<u8>,
-    pub status: u8,
-}
-
-impl Output {
-    /// At most `limit` characters. A flood on one stream never pushes out the other or the status.
-    pub fn render(&self, limit: usize) -> String {
-        let room = limit - LABEL_ROOM.min(limit / 2);
-        let stderr = show("stderr", &self.stderr, room - self.stdout.len().min(room * 3 / 4));
-        let mut text = show("stdout", &self.stdout, room.saturating_sub(stderr.chars().count()));
-        if !stderr.is_empty() {
-            label(&mut text, "stderr");
-            text.push_str(&stderr);
-        }
-        if self.status != 0 {
-            label(&mut text, &format!("exit status {}", self.status));
-        }
-        text
+/// At most `limit` characters. A flood on one stream never pushes out the other or the status.
+pub fn render(stdout: &Capture, stderr: &Capture, status: u8, limit: usize) -> String {
+    let room = limit - LABEL_ROOM.min(limit / 2);
+    let stderr = show("stderr", stderr, room - stdout.start.len().min(room * 3 / 4));
+    let mut text = show("stdout", stdout, room.saturating_sub(stderr.chars().count()));
+    if !stderr.is_empty() {
+        label(&mut text, "stderr");
+        text.push_str(&stderr);
     }
+    if status != 0 {
+        label(&mut text, &format!("exit status {status}"));
+    }
+    text
 }
 
 fn label(text: &mut String, words: &str) {
@@ -36,10 +30,10 @@ fn label(text: &mut String, words: &str) {
 }
 
 /// The whole lines of a stream that fit in `room` characters, and a label for whatever was done.
-fn show(name: &str, bytes: &[u8], mut room: usize) -> String {
+fn show(name: &str, stream: &Capture, mut room: usize) -> String {
     let mut text = String::new();
     let (mut shown, mut escaped) = (0, false);
-    'fill: for chunk in bytes.utf8_chunks() {
+    'fill: for chunk in stream.start.utf8_chunks() {
         for character in chunk.valid().chars() {
             let Some(left) = room.checked_sub(1) else { break 'fill };
             text.push(character);
@@ -51,23 +45,22 @@ fn show(name: &str, bytes: &[u8], mut room: usize) -> String {
             (room, shown, escaped) = (left, shown + 1, true);
         }
     }
-    if shown < bytes.len() {
-        let lines = |bytes: &[u8]| bytes.split_inclusive(|byte| *byte == b'\n').count();
+    if (shown as u64) < stream.bytes {
         let note = match text.rfind('\n') {
             Some(end) => {
                 text.truncate(end + 1);
-                let kept = lines(text.as_bytes());
+                let kept = text.lines().count();
                 format!(
                     "{name} cut after line {kept} of {}; narrow the command, or pipe it to \
                      `tail -n +{}`",
-                    lines(bytes),
+                    stream.lines,
                     kept + 1
                 )
             }
             None => format!(
                 "{name} cut after byte {shown} of {}; narrow the command, or pipe it to \
                  `tail -c +{}`",
-                bytes.len(),
+                stream.bytes,
                 shown + 1
             ),
         };

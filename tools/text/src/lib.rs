@@ -11,9 +11,7 @@ mod patch;
 mod regex;
 mod sed;
 
-use std::io::Write;
-
-use toolcell_command::Request;
+use toolcell_command::{Channel, Request};
 use utility::{Result, run};
 
 toolcell_command::export_commands! {
@@ -27,10 +25,7 @@ toolcell_command::export_commands! {
 
 /// Runs a command line to its end, and gives its output and exit status.
 fn shell(line: &[u8], input: &[u8]) -> Result<(Vec<u8>, u8)> {
-    let request = Request { stdin: input.to_vec(), ..Request::shell(utility::utf8(line)?) };
-    let finished = toolcell_command::spawn(request).ok_or("there is no shell to run a command")?;
-    std::io::stderr().write_all(&finished.stderr)?;
-    Ok((finished.stdout, finished.status))
+    Ok(Request::shell(utility::utf8(line)?).with(0, Channel::holding(input)).output()?)
 }
 
 /// Each with its newline, if it has one.

@@ -10,9 +10,10 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
 use wasmtime_wasi::p2::{DynInputStream, DynOutputStream, FsResult};
 
 use super::convert::instant;
-use super::streams::{self, FileStream};
+use super::streams::{FileStream, read_some};
 use super::{Descriptor, Listing, recast};
 use crate::sandbox::cell::{Cell, Charge};
+use crate::sandbox::channel::Stream;
 use crate::sandbox::leave_protocol_thread;
 use crate::workspace::{Fault, Follow, OpenOptions, Opened, Status};
 
@@ -22,12 +23,13 @@ impl Cell {
     fn status(&self, handle: &Handle) -> FsResult<Status> {
         match self.descriptor(handle)? {
             Descriptor::File(file, _) => Ok(file.status()),
+            Descriptor::Device(device) => Ok(device.status()),
             _ => Ok(self.view()?.stat(self.path_of(handle)?, Follow::Yes)?),
         }
     }
 
     fn status_at(&self, handle: &Handle, flags: PathFlags, path: &str) -> FsResult<Status> {
-        Ok(self.view()?.stat(&self.path_at(handle, path)?, flags.into())?)
+        Ok(self.status_of(&self.path_at(handle, path)?, flags.into())?)
     }
 
     fn output(
@@ -35,6 +37,10 @@ impl Cell {
         handle: &Handle,
         offset: Option<u64>,
     ) -> FsResult<Resource<DynOutputStream>> {
+        if let Descriptor::Device(device) = self.descriptor(handle)? {
+            let stream = Box::new(Stream::from(device.clone()));
+            return Ok(self.table.push::<DynOutputStream>(stream)?);
+        }
         let file = Some(self.file(handle)?.clone())
             .filter(|file| file.is_writable())
             .ok_or(Fault::BadHandle)?;
@@ -63,6 +69,9 @@ impl types::HostDescriptor for Cell {
             leave_protocol_thread().await;
         }
         let path = self.path_at(&at, &path)?;
+        if let Some(device) = self.device(&path).filter(|_| !options.folder) {
+            return Ok(recast(&self.table.push(Descriptor::Device(device))?));
+        }
         let descriptor = match self.view()?.open(&path, follow.into(), options)? {
             Opened::File(file) => Descriptor::File(Arc::new(file), path),
             Opened::Folder(path) => Descriptor::Folder(path),
@@ -79,8 +88,11 @@ impl types::HostDescriptor for Cell {
         handle: Handle,
         offset: u64,
     ) -> FsResult<Resource<DynInputStream>> {
-        let stream = FileStream { file: self.file(&handle)?.clone(), offset: Some(offset) };
-        Ok(self.table.push::<DynInputStream>(Box::new(stream))?)
+        let stream: DynInputStream = match self.descriptor(&handle)? {
+            Descriptor::Device(device) if offset == 0 => Box::new(Stream::from(device.clone())),
+            _ => Box::new(FileStream { file: self.file(&handle)?.clone(), offset: Some(offset) }),
+        };
+        Ok(self.table.push(stream)?)
     }
 
     fn write_via_stream(
@@ -101,7 +113,7 @@ impl types::HostDescriptor for Cell {
         length: u64,
         offset: u64,
     ) -> FsResult<(Vec<u8>, bool)> {
-        let bytes = streams::read(self.file(&handle)?, offset, length)?;
+        let bytes = read_some(self.file(&handle)?, offset, length)?;
         let ended = bytes.is_empty() && length > 0;
         Ok((bytes, ended))
     }
@@ -195,7 +207,7 @@ impl types::HostDescriptor for Cell {
         flags: PathFlags,
         path: String,
     ) -> FsResult<MetadataHashValue> {
-        match self.view()?.stat(&self.path_at(&at, &path)?, flags.into()) {
+        match self.status_of(&self.path_at(&at, &path)?, flags.into()) {
             // wasi-libc asks this of each entry in a listing, and ends the listing at an error.
             Err(Fault::NotFound | Fault::NotPermitted) => {
                 Ok(MetadataHashValue { lower: u64::MAX, upper: u64::MAX })
@@ -213,6 +225,7 @@ impl types::HostDescriptor for Cell {
     async fn get_type(&mut self, handle: Handle) -> FsResult<DescriptorType> {
         Ok(match self.descriptor(&handle)? {
             Descriptor::File(file, _) => file.status().kind.into(),
+            Descriptor::Device(_) => DescriptorType::CharacterDevice,
             _ => DescriptorType::Directory,
         })
     }
@@ -222,6 +235,7 @@ impl types::HostDescriptor for Cell {
             Descriptor::File(file, _) if file.is_writable() => {
                 DescriptorFlags::READ | DescriptorFlags::WRITE
             }
+            Descriptor::Device(_) => DescriptorFlags::READ | DescriptorFlags::WRITE,
             Descriptor::File(..) => DescriptorFlags::READ,
             _ => DescriptorFlags::READ | DescriptorFlags::MUTATE_DIRECTORY,
         })

@@ -10,8 +10,11 @@ use wasmtime::component::{HasSelf, Linker, Resource};
 use wasmtime_wasi::p2::bindings::filesystem::{preopens, types};
 use wasmtime_wasi::p2::{FsError, FsResult};
 
+pub(super) use streams::{WRITE_BYTES, read_some, stream_error};
+
 use super::cell::{Cell, Charge};
-use crate::workspace::{Kind, OpenFile, path};
+use super::channel::Channel;
+use crate::workspace::{Fault, Follow, Kind, OpenFile, Status, path};
 
 pub fn link(linker: &mut Linker<Cell>) -> wasmtime::Result<()> {
     preopens::add_to_linker::<_, HasSelf<_>>(linker, |cell| cell)?;
@@ -26,6 +29,8 @@ enum Descriptor {
     Folder(String),
     /// With the path that opened it.
     File(Arc<OpenFile>, String),
+    /// Such as `/dev/stdin`. It can only be a stream.
+    Device(Arc<Channel>),
 }
 
 struct Listing {
@@ -50,6 +55,7 @@ impl Cell {
     fn file(&self, handle: &Resource<types::Descriptor>) -> FsResult<&Arc<OpenFile>> {
         match self.descriptor(handle)? {
             Descriptor::File(file, _) => Ok(file),
+            Descriptor::Device(_) => Err(types::ErrorCode::InvalidSeek.into()),
             _ => Err(types::ErrorCode::IsDirectory.into()),
         }
     }
@@ -60,7 +66,16 @@ impl Cell {
                 self.process.cwd.as_deref().filter(|_| !self.knows_cwd).unwrap_or("/")
             }
             Descriptor::Folder(path) | Descriptor::File(_, path) => path,
+            Descriptor::Device(_) => return Err(types::ErrorCode::NotDirectory.into()),
         })
+    }
+
+    /// `path` is absolute.
+    pub(super) fn status_of(&self, path: &str, follow: Follow) -> Result<Status, Fault> {
+        match self.device(path) {
+            Some(device) => Ok(device.status()),
+            None => self.view()?.stat(path, follow),
+        }
     }
 
     fn path_at(&self, handle: &Resource<types::Descriptor>, typed: &str) -> FsResult<String> {

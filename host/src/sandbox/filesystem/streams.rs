@@ -5,13 +5,14 @@ use std::sync::Arc;
 use bytes::Bytes;
 use wasmtime_wasi::p2::{FsError, InputStream, OutputStream, Pollable, StreamError, StreamResult};
 
-use crate::sandbox::output::WRITE_BYTES;
 use crate::workspace::{Fault, OpenFile};
 
 /// The most that one read gives, which bounds the host's buffer and the time between yields.
 const READ_BYTES: u64 = 1 << 20;
+/// How much a guest may write to a stream at once.
+pub const WRITE_BYTES: usize = 1 << 20;
 
-pub fn read(file: &OpenFile, offset: u64, wanted: u64) -> Result<Vec<u8>, Fault> {
+pub fn read_some(file: &OpenFile, offset: u64, wanted: u64) -> Result<Vec<u8>, Fault> {
     // Guests ask for far more than a small file has. One byte past its size shows whether it has grown.
     let expected =
         file.status().size.checked_sub(offset).map_or(READ_BYTES, |left| left.saturating_add(1));
@@ -33,7 +34,7 @@ impl FileStream {
     }
 }
 
-fn stream_error(fault: Fault) -> StreamError {
+pub fn stream_error(fault: Fault) -> StreamError {
     FsError::from(fault)
         .downcast()
         .map_or_else(StreamError::Trap, |code| StreamError::LastOperationFailed(code.into()))
@@ -42,7 +43,7 @@ fn stream_error(fault: Fault) -> StreamError {
 impl InputStream for FileStream {
     fn read(&mut self, size: usize) -> StreamResult<Bytes> {
         let bytes =
-            read(&self.file, self.offset.unwrap_or(0), size as u64).map_err(stream_error)?;
+            read_some(&self.file, self.offset.unwrap_or(0), size as u64).map_err(stream_error)?;
         self.advance(bytes.len());
         if bytes.is_empty() && size > 0 { Err(StreamError::Closed) } else { Ok(bytes.into()) }
     }

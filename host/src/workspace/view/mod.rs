@@ -166,6 +166,13 @@ impl View {
         Ok(Self::identified(resolved.existing()?, &resolved.path))
     }
 
+    /// Whether `file`, which is open for writing, is the one at `typed`.
+    pub fn is_open_as(&self, typed: &str, file: &OpenFile) -> Result<bool> {
+        let resolved = self.resolve(typed, Follow::Yes)?;
+        let spot = self.tree.spot(&resolved.path);
+        Ok(matches!(spot, Spot::Staged(node) if Arc::ptr_eq(&node.inode, &file.inode)))
+    }
+
     /// The refusal behind the last link that `stat` would not follow: the cause, if the tool then fails.
     pub fn stumbled_on(&mut self) -> Option<Refusal> {
         self.stumbled_on.take()

@@ -11,8 +11,6 @@ pub use xargs::Xargs;
 
 use crate::job::{Job, Outcome, Stop, Utility};
 
-const TIMED_OUT: u8 = 124;
-
 /// Runs a command in another environment, or prints the environment.
 #[derive(clap::Parser)]
 pub struct Env {
@@ -42,8 +40,7 @@ impl Utility for Env {
         if let Some(folder) = self.chdir {
             request.cwd = std::fs::canonicalize(folder)?.to_string_lossy().into_owned();
         }
-        request.stdin = job.read("-").unwrap_or_default();
-        job.status = request.run().relay()?;
+        job.status = request.run();
         Ok(())
     }
 }
@@ -102,12 +99,7 @@ pub struct Timeout {
 impl Utility for Timeout {
     fn run(self, job: &mut Job) -> Outcome {
         let time_limit = Some(duration(&self.time)?).filter(|time| !time.is_zero());
-        let stdin = job.read("-").unwrap_or_default();
-        let is_shell = ["sh", "bash"].contains(&&*self.command[0]) || self.command[0].contains('/');
-        job.status = Request { stdin, time_limit, ..Request::new(self.command) }.run().relay()?;
-        if is_shell && job.status == TIMED_OUT {
-            toolcell_command::notice("timeout: what the shell had printed by then is lost");
-        }
+        job.status = Request { time_limit, ..Request::new(self.command) }.run();
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use toolcell_command::{NOT_FOUND, Request};
+use toolcell_command::{BROKEN_PIPE, Channel, Mode, NOT_FOUND, Request};
 
 use crate::job::{self, Job, Outcome, Stop, Utility};
 
@@ -12,6 +12,8 @@ const MAX_LINE: usize = 128 * 1024;
 const SOME_FAILED: u8 = 123;
 /// The status when a command asked to stop, by exiting with 255.
 const STOPPED: u8 = 124;
+/// The status when a signal ended a command.
+const KILLED: u8 = 125;
 
 /// Runs a command with arguments from standard input.
 #[derive(clap::Parser)]
@@ -54,10 +56,18 @@ impl Utility for Xargs {
             if self.verbose {
                 eprintln!("{}", args.join(" "));
             }
-            match Request::new(args).run().relay()? {
+            let mut request = Request::new(args);
+            if self.arg_file == "-" {
+                request = request.with(0, Channel::open("/dev/null", Mode::Read)?);
+            }
+            match request.run() {
                 0 => {}
                 NOT_FOUND => {
                     job.status = NOT_FOUND;
+                    break;
+                }
+                BROKEN_PIPE => {
+                    job.status = KILLED;
                     break;
                 }
                 u8::MAX => {

@@ -10,9 +10,13 @@ fn count(text: &str) -> Result<usize, std::num::ParseIntError> {
     text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| usize::from_str_radix(hex, 16))
 }
 
-fn window(bytes: &[u8], skip: usize, length: Option<usize>) -> &[u8] {
-    let rest = bytes.get(skip..).unwrap_or_default();
-    &rest[..length.unwrap_or(usize::MAX).min(rest.len())]
+/// It reads little more than is asked for, so a file may be huge or endless.
+fn window(job: &mut Job, files: &[String], skip: usize, length: Option<usize>) -> Vec<u8> {
+    let end = skip.saturating_add(length.unwrap_or(usize::MAX));
+    let mut bytes = job.read_all(files, end);
+    bytes.truncate(end);
+    bytes.drain(..skip.min(bytes.len()));
+    bytes
 }
 
 fn hex(bytes: &[u8], between: &str) -> String {
@@ -44,10 +48,10 @@ pub struct Xxd {
 
 impl Utility for Xxd {
     fn run(self, job: &mut Job) -> Outcome {
-        let Some(mut bytes) = job.read(&self.file) else {
+        let mut bytes = window(job, &[self.file], self.skip, self.length);
+        if job.status != 0 {
             job.status = 2;
-            return Ok(());
-        };
+        }
         if self.reverse {
             bytes.retain(|byte| !byte.is_ascii_whitespace());
             let byte = |pair| u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok();
@@ -57,7 +61,7 @@ impl Utility for Xxd {
         }
         let columns = self.columns.map_or(if self.plain { 30 } else { 16 }, NonZeroUsize::get);
         let width = columns * 2 + columns.div_ceil(self.group.get());
-        for (at, row) in window(&bytes, self.skip, self.length).chunks(columns).enumerate() {
+        for (at, row) in bytes.chunks(columns).enumerate() {
             if self.plain {
                 writeln!(job.out, "{}", hex(row, ""))?;
             } else {
@@ -88,8 +92,7 @@ pub struct Hexdump {
 
 impl Utility for Hexdump {
     fn run(self, job: &mut Job) -> Outcome {
-        let bytes = job.read_all(&self.files);
-        let bytes = window(&bytes, self.skip, self.length);
+        let bytes = window(job, &self.files, self.skip, self.length);
         let (mut previous, mut starred) = (&[][..], false);
         for (at, row) in bytes.chunks(16).enumerate() {
             let repeated = row == previous && !self.verbose;

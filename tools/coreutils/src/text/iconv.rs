@@ -50,7 +50,7 @@ fn encoding(name: &str) -> Result<Encoding, &'static str> {
 
 impl Utility for Iconv {
     fn run(self, job: &mut Job) -> Outcome {
-        let input = job.read_all(&self.files);
+        let input = job.read_all(&self.files, usize::MAX);
         let mut output =
             if self.to_code == Encoding::Utf16 { vec![0xFF, 0xFE] } else { Vec::new() };
         let converted = self.from_code.decode(&input).all(|character| {

@@ -1,6 +1,6 @@
 //! `tac`, `rev`, `yes`, `column`, `dos2unix` and `unix2dos`.
 
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
 
 use unicode_width::UnicodeWidthStr;
 
@@ -33,7 +33,10 @@ pub struct Rev {
 impl Utility for Rev {
     fn run(self, job: &mut Job) -> Outcome {
         for file in &self.files {
-            for line in job::utf8(job.read(file).unwrap_or_default())?.split_inclusive('\n') {
+            let Some(input) = job.check(job::open(file), file) else { continue };
+            let (mut input, mut line) = (BufReader::new(input), Vec::new());
+            while input.read_until(b'\n', &mut line)? > 0 {
+                let line = job::utf8(std::mem::take(&mut line))?;
                 let (text, end) = line.split_at(line.trim_end_matches('\n').len());
                 write!(job.out, "{}{end}", text.chars().rev().collect::<String>())?;
             }
@@ -75,7 +78,7 @@ pub struct Column {
 
 impl Utility for Column {
     fn run(self, job: &mut Job) -> Outcome {
-        let text = job::utf8(job.read_all(&self.files))?;
+        let text = job::utf8(job.read_all(&self.files, usize::MAX))?;
         let rows: Vec<Vec<&str>> = (text.split('\n').filter(|line| !line.trim().is_empty()))
             .map(|line| match &self.separator {
                 Some(ends) => line.split(|c| ends.contains(c)).collect(),

@@ -86,12 +86,11 @@ fn execute(words: Vec<String>, folder: Option<String>, run: &mut Run) -> io::Res
         let folder: std::path::PathBuf = std::path::absolute(folder)?.components().collect();
         request.cwd = folder.to_string_lossy().into_owned();
     }
-    let finished = request.run();
+    run.out.flush()?;
+    let status = request.run();
     // It would be missing for every other file too, and the search would seem to have worked.
-    if finished.status == NOT_FOUND && !commands().contains(&name) {
+    if status == NOT_FOUND && !commands().contains(&name) {
         (run.complaints.any, run.quit) = (true, true);
     }
-    io::stderr().write_all(&finished.stderr)?;
-    run.out.write_all(&finished.stdout)?;
-    Ok(finished.status == 0)
+    Ok(status == 0)
 }

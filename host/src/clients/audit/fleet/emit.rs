@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 use super::{ALLOWED, MANAGED_ONLY};
 use crate::clients::audit::report::Row;
 use crate::clients::audit::server::{Server, Transport};
-use crate::clients::secrets::mask_argv;
 use crate::clients::variables::{self, Syntax};
 
 pub struct Allowlist {
@@ -35,12 +34,7 @@ pub fn allowlist(servers: &[Server], rows: &[Row]) -> Allowlist {
         let inexact = |url: &str| url.contains('*') || variables::occur_in(url, Syntax::Shell);
         let why = match &server.transport {
             _ if row.has_finding() => format!("it has a finding ({})", row.flag_line()),
-            _ if mask_argv(server.words()) != server.words() => {
-                "it may hold a credential".to_owned()
-            }
-            _ if row.words() != server.words() => {
-                "a part of it could be a password; if none is, pass --show-arguments".to_owned()
-            }
+            _ if row.words() != server.words() => "it may hold a credential".to_owned(),
             Transport::Remote(url) if inexact(url) => {
                 "its URL would not be an exact pattern".to_owned()
             }

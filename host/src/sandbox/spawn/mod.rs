@@ -1,25 +1,38 @@
-//! `toolcell:tool/spawn`: runs a command component in a cell of its own, within the same call.
+//! `toolcell:tool/spawn`: runs command components in cells of their own, within the same call.
+
+mod channels;
+mod jobs;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
 use wasmtime::Store;
-use wasmtime::component::{HasSelf, Instance, Linker};
+use wasmtime::component::{HasSelf, Instance, Linker, Resource};
 use wasmtime_wasi::I32Exit;
 
-use super::cell::{Cell, Charge, Process, not_granted};
-use super::output::Output;
+pub(super) use jobs::{FIRST_JOB, Jobs};
+
+use super::cell::{Cell, Process, not_granted};
 use super::program::Program;
-use crate::policy::{Layer, Policy, Rule};
+use crate::policy::Policy;
 use crate::refusal::{Refusal, Word};
 use crate::text;
-use spawner::toolcell::tool::spawn::{self, Finished, Request};
+use spawner::toolcell::tool::spawn::{self as wit, Ended, Request};
 
 mod spawner {
     bindings!({
         world: "spawner",
-        imports: { "toolcell:tool/spawn.run": async | trappable, default: trappable },
+        imports: {
+            "toolcell:tool/spawn.wait": async | trappable,
+            "toolcell:tool/spawn.wait-for-all": async | trappable,
+            "toolcell:tool/spawn.[static]channel.open": async | trappable,
+            "toolcell:tool/spawn.[method]channel.is-ready": async | trappable,
+            "toolcell:tool/spawn.[method]channel.read": async | trappable,
+            "toolcell:tool/spawn.[method]channel.write": async | trappable,
+            default: trappable,
+        },
+        with: { "toolcell:tool/spawn.channel": super::channels::Shared },
     });
 }
 
@@ -31,18 +44,9 @@ const COMMANDS_EXPORT: &str = "toolcell:tool/commands@0.1.0";
 /// More distinct notices than this would crowd out the output.
 const MAX_NOTICES: usize = 8;
 const MAX_NOTICE_CHARACTERS: usize = 400;
-/// The status that GNU's `timeout` gives.
-const TIMED_OUT: u8 = 124;
-/// Commands inside one another. With the shell's own cell, a call's share of the pool.
-const MAX_DEPTH: u32 = 15;
-
-tokio::task_local! {
-    /// How many spawned commands the running one is inside, itself included.
-    static DEPTH: u32;
-}
 
 pub fn link(linker: &mut Linker<Cell>) -> wasmtime::Result<()> {
-    spawn::add_to_linker::<_, HasSelf<_>>(linker, |cell| cell)
+    wit::add_to_linker::<_, HasSelf<_>>(linker, |cell| cell)
 }
 
 /// The power to run commands.
@@ -82,11 +86,12 @@ impl Cell {
     }
 }
 
-impl spawn::Host for Cell {
-    async fn run(
+impl wit::Host for Cell {
+    fn start(
         &mut self,
-        Request { mut args, env, cwd, stdin, stdout_limit, time_limit }: Request,
-    ) -> wasmtime::Result<Option<Finished>> {
+        Request { mut args, env, cwd, time_limit }: Request,
+        channels: Vec<(u32, Resource<channels::Shared>)>,
+    ) -> wasmtime::Result<Option<u32>> {
         let Some(name) = args.first() else { return Ok(None) };
         self.dispatch(name.clone())?;
         if name.contains('/') {
@@ -94,36 +99,35 @@ impl spawn::Host for Cell {
             args.splice(..0, ["sh", "-c", r#""$0" "$@""#].map(str::to_owned));
         }
         let Some(program) = self.shell()?.commands.get(&args[0]).cloned() else { return Ok(None) };
+        let channels = channels
+            .iter()
+            .map(|(number, handle)| Ok((*number, self.table.get(handle)?.clone())))
+            .collect::<wasmtime::Result<_>>()?;
+        let process =
+            Process { args, env, cwd: Some(self.absolute(&cwd)), channels, ..Process::default() };
+        Ok(Some(Jobs::start(self, program, process, time_limit.map(Duration::from_millis))?))
+    }
 
-        let depth = DEPTH.try_get().unwrap_or(0) + 1;
-        if depth > MAX_DEPTH {
-            let reason = format!(
-                "more than {MAX_DEPTH} commands were running inside one another. Nothing was changed."
-            );
-            return Err(Word::Limit.because(reason).by(Rule::new(Layer::Sandbox, "cells")).into());
-        }
+    async fn wait(&mut self, jobs: Vec<u32>) -> wasmtime::Result<Option<Ended>> {
+        Ok(self.scope.jobs.wait(&jobs).await)
+    }
 
-        let pipe = |room: Option<u64>| {
-            Output::pipe(room.map_or(usize::MAX, |room| room as usize), Charge::new(&self.scope))
-        };
-        let (stdout, stderr) = (pipe(stdout_limit), pipe(None));
-        let mut input = Charge::new(&self.scope);
-        input.add(stdin.len())?;
-        let process = Process {
-            args,
-            env,
-            cwd: Some(self.absolute(&cwd)),
-            stdin,
-            stdout: stdout.clone(),
-            stderr: stderr.clone(),
-        };
-        let (mut store, instance) = Cell::start(&self.scope, &program, process).await?;
-        let running = DEPTH.scope(depth, run_to_status(&mut store, &instance));
-        let status = match time_limit.map(Duration::from_millis) {
-            Some(time) => tokio::time::timeout(time, running).await.unwrap_or(Ok(TIMED_OUT))?,
-            None => running.await?,
-        };
-        Ok(Some(Finished { status, stdout: stdout.take(), stderr: stderr.take() }))
+    async fn wait_for_all(&mut self) -> wasmtime::Result<()> {
+        self.scope.jobs.wait_for_all().await;
+        Ok(())
+    }
+
+    fn is_running(&mut self, job: u32) -> wasmtime::Result<bool> {
+        Ok(self.scope.jobs.is_running(job))
+    }
+
+    fn kill(&mut self, job: u32, status: u8) -> wasmtime::Result<()> {
+        self.scope.jobs.kill(job, status);
+        Ok(())
+    }
+
+    fn this_job(&mut self) -> wasmtime::Result<u32> {
+        Ok(self.process.job)
     }
 
     fn commands(&mut self) -> wasmtime::Result<Vec<String>> {
@@ -132,6 +136,11 @@ impl spawn::Host for Cell {
 
     fn dispatch(&mut self, name: String) -> wasmtime::Result<()> {
         Ok(self.shell()?.policy.check_command(&name).map_err(Refusal::from)?)
+    }
+
+    fn give_up(&mut self, reason: String) -> wasmtime::Result<()> {
+        let reason = text::head(&reason, MAX_NOTICE_CHARACTERS);
+        Err(Word::Failed.because(format!("{reason}. Nothing was changed.")).into())
     }
 
     fn notice(&mut self, message: String) -> wasmtime::Result<()> {

@@ -1,0 +1,1 @@
+../../../../tools/shell/build.rs
