@@ -178,3 +178,28 @@ fn a_cut_diff_stays_fenced_and_all_of_its_edits_are_made() {
     let shown = diff.lines().filter(|line| line.starts_with("+line")).count();
     assert_eq!(shown + rest.matches('!').count(), 90);
 }
+
+#[test]
+fn a_cut_dry_run_comes_in_pages_even_inside_a_line() {
+    let (scratch, mut client) = start_small();
+    let text = numbered(1..=300) + &"é".repeat(5000) + "0\n";
+    scratch.write("f", &text);
+    let edits = json!([{"oldText": "0\n", "newText": "0!\n", "replaceAll": true}]);
+    let mut arguments = json!({"files": [{"path": "f", "edits": edits}], "dryRun": true});
+    let mut diff = String::new();
+    loop {
+        let reply = client.call("edit_files", arguments.clone()).ok();
+        assert!(reply.chars().count() <= SMALL_LIMIT);
+        let (page, note) = reply.strip_prefix("```diff\n").unwrap().split_once("```").unwrap();
+        diff += if note.contains("Cut inside") { page.strip_suffix('\n').unwrap() } else { page };
+        let Some(offset) = next_arguments("f", note).get("offset").cloned() else { break };
+        arguments["offset"] = offset;
+    }
+    arguments["dryRun"] = json!(false);
+    assert!(client.call("edit_files", arguments).text.contains("offset pages a dry run"));
+    assert_eq!(scratch.text("f"), text);
+
+    scratch.write("p", diff);
+    assert_eq!(client.shell("patch < p").ok(), "patching file f\n");
+    assert_eq!(scratch.text("f"), text.replace("0\n", "0!\n"));
+}

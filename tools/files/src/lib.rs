@@ -6,6 +6,7 @@
 mod change;
 mod edit;
 mod encoding;
+mod folder;
 mod info;
 mod list;
 mod media;

@@ -1,15 +1,14 @@
 //! The tools that list one folder.
 
 use std::cmp::Reverse;
-use std::fs;
 use std::path::PathBuf;
 
 use toolcell_sdk::{Page, Result, data, ensure, tool};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use crate::names;
 use crate::problem::{self, Wanted};
+use crate::{folder, names};
 
 #[data]
 #[derive(PartialEq)]
@@ -83,15 +82,8 @@ pub fn list_directory_with_sizes(
 /// The folder that `path` means, and its entries in the order of their bytes.
 fn entries(path: &str) -> Result<(PathBuf, Vec<Entry>)> {
     problem::read_at(path, Wanted::Folder, |folder| {
-        let mut entries = Vec::new();
-        for entry in fs::read_dir(folder)? {
-            let entry = entry?;
-            entries.push(Entry {
-                name: entry.file_name().to_string_lossy().into_owned(),
-                is_folder: entry.file_type().is_ok_and(|kind| kind.is_dir()),
-                size: None,
-            });
-        }
+        let sizeless = |folder::Entry { name, is_folder }| Entry { name, is_folder, size: None };
+        let mut entries: Vec<_> = folder::entries(folder)?.into_iter().map(sizeless).collect();
         entries.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(entries)
     })

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::fmt::Write as _;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use unicode_normalization::UnicodeNormalization;
@@ -73,8 +72,7 @@ pub fn as_on_disk(path: &Path) -> PathBuf {
 
 /// The names in a folder; none if it cannot be read.
 pub fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
-    let entries = fs::read_dir(or_here(folder)).into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().into_string().ok())
+    crate::folder::entries(or_here(folder)).into_iter().flatten().map(|entry| entry.name)
 }
 
 /// The parent of a bare name is empty, which no file call accepts.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
-use toolcell_sdk::Page;
+use toolcell_sdk::{Page, ensure};
 
 use super::document::Document;
 use crate::names;
@@ -21,6 +21,11 @@ const FRAME_ROOM: usize = 500;
 
 pub struct Report {
     page: Page,
+    dry_run: bool,
+    /// How many characters of the diff the caller has had on earlier pages.
+    offset: usize,
+    /// How many have been shown or passed over.
+    done: usize,
     changed: bool,
     /// The file, and the line of its new text, at which the diff was cut.
     cut: Option<(String, u32)>,
@@ -28,10 +33,10 @@ pub struct Report {
 }
 
 impl Report {
-    pub fn new() -> Self {
+    pub fn new(dry_run: bool, offset: usize) -> Self {
         let limit = toolcell_sdk::text_limit();
         let page = Page::with_limit(limit - FRAME_ROOM.min(limit / 2));
-        Self { page, changed: false, cut: None, remarks: Vec::new() }
+        Self { page, dry_run, offset, done: 0, changed: false, cut: None, remarks: Vec::new() }
     }
 
     pub fn add(&mut self, path: &str, header: &str, document: &Document, old: &[u8], new: &[u8]) {
@@ -102,16 +107,33 @@ impl Report {
     }
 
     fn put(&mut self, line: u32, pieces: &[&str]) -> Result<(), u32> {
-        if self.page.push(&pieces.concat()) { Ok(()) } else { Err(line) }
+        let text = pieces.concat();
+        let length = text.chars().count();
+        let had = self.offset.saturating_sub(self.done).min(length);
+        // Every page of a dry run must get further than the last, so a line may be split.
+        let splits = self.dry_run && self.page.is_empty();
+        let count = if splits { self.page.room().min(length - had) } else { length - had };
+        if !self.page.push(&text.chars().skip(had).take(count).collect::<String>()) {
+            return Err(line);
+        }
+        self.done += had + count;
+        if had + count == length { Ok(()) } else { Err(line) }
     }
 
-    pub fn finish(self, dry_run: bool) -> String {
-        let diff = self.page.finish();
+    pub fn finish(self) -> toolcell_sdk::Result<String> {
+        let Self { dry_run, offset, done, .. } = self;
+        ensure!(offset < done.max(1), "the diff has only {done} characters. Use a smaller offset.");
+        let mut diff = self.page.finish();
+        let inside = !diff.is_empty() && !diff.ends_with('\n');
+        diff.extend(inside.then_some('\n'));
         let longest_run = diff.split(|character| character != '`').map(str::len).max();
         let fence = "`".repeat(longest_run.unwrap_or(0).max(2) + 1);
         let mut notes = self.remarks;
         notes.extend(self.cut.map(|(path, line)| match dry_run {
-            true => format!("Cut at line {line} of {path}. To see more, try fewer edits at once."),
+            true => format!(
+                "Cut {} line {line} of {path}. For the rest, call again with offset={done}.",
+                if inside { "inside" } else { "at" }
+            ),
             false => format!(
                 "Cut at line {line} of {path}; every edit was made. For the rest, call \
                  show_changes, or read_text_file with offset={line}."
@@ -123,7 +145,7 @@ impl Report {
             notes.push("The edits change nothing, so nothing was written.".into());
         }
         let notes = if notes.is_empty() { String::new() } else { format!("[{}]", notes.join(" ")) };
-        format!("{fence}diff\n{diff}{fence}\n\n{notes}")
+        Ok(format!("{fence}diff\n{diff}{fence}\n\n{notes}"))
     }
 }
 

@@ -43,15 +43,17 @@ pub fn edit_file(
     edits: Vec<Edit>,
     /// Only show the diff
     dry_run: Option<bool>,
+    /// After a cut dry run
+    offset: Option<u32>,
 ) -> Result<String> {
-    let mut session = Session::new(dry_run);
+    let mut session = Session::new(dry_run, offset)?;
     let absolute = std::path::absolute(named(&path)?)?;
     let name = absolute.to_string_lossy();
     let name = names::on_one_line(&name);
     let header =
         format!("Index: {name}\n{:=<67}\n--- {name}\toriginal\n+++ {name}\tmodified\n", "");
     session.edit(&path, &edits, &header)?;
-    Ok(session.report.finish(session.dry_run))
+    session.report.finish()
 }
 
 /// Like edit_file, for several files at once: one diff, and all change or none. Use it to rename
@@ -60,14 +62,15 @@ pub fn edit_file(
 pub fn edit_files(
     #[path("*/path")] files: Vec<FileEdits>,
     dry_run: Option<bool>,
+    offset: Option<u32>,
 ) -> Result<String> {
     ensure!(!files.is_empty(), "files is empty. Name at least one file and its edits.");
-    let mut session = Session::new(dry_run);
+    let mut session = Session::new(dry_run, offset)?;
     for FileEdits { path, edits } in &files {
         let name = names::on_one_line(path);
         session.edit(path, edits, &format!("--- {name}\n+++ {name}\n"))?;
     }
-    Ok(session.report.finish(session.dry_run))
+    session.report.finish()
 }
 
 struct Session {
@@ -78,8 +81,10 @@ struct Session {
 }
 
 impl Session {
-    fn new(dry_run: Option<bool>) -> Self {
-        Self { dry_run: dry_run == Some(true), unwritten: BTreeMap::new(), report: Report::new() }
+    fn new(dry_run: Option<bool>, offset: Option<u32>) -> Result<Self> {
+        let (dry_run, offset) = (dry_run == Some(true), offset.unwrap_or(0) as usize);
+        ensure!(dry_run || offset == 0, "offset pages a dry run. Leave it out to make the edits.");
+        Ok(Self { dry_run, unwritten: BTreeMap::new(), report: Report::new(dry_run, offset) })
     }
 
     fn edit(&mut self, path: &str, edits: &[Edit], header: &str) -> Result<()> {
