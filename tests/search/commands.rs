@@ -26,6 +26,34 @@ fn an_unsupported_flag_is_reported_even_when_errors_are_discarded() {
 }
 
 #[test]
+fn grep_refuses_context_around_a_line_that_it_withholds() {
+    let scratch = Scratch::new();
+    scratch.write("f", b"one\ncaf\xe9\ntwo\n");
+    let mut client = scratch.serve_allowing();
+    assert_eq!(client.shell("grep -a -A1 caf f | tail -n 1").ok(), "two\n");
+    let text = client.shell("grep -A1 caf f > /dev/null 2>&1; echo $?").ok();
+    assert!(text.starts_with("2\n") && text.contains("not supported (add -a)"), "{text}");
+}
+
+/// The recordings are of grep 3.8, whose `\w` knew only ASCII.
+#[test]
+fn a_perl_word_is_of_any_script_as_in_later_greps() {
+    let scratch = Scratch::new();
+    scratch.write("f", "naïve ٣\n");
+    let line = r"grep -oP '\w+' f; grep -cP '\bve|\d' f; rg -oP '\d' f";
+    assert_eq!(scratch.serve_allowing().shell(line).ok(), "naïve\n٣\n0\n٣\n");
+}
+
+#[test]
+fn a_file_that_is_one_line_is_searched_in_little_more_memory_than_its_size() {
+    let scratch = Scratch::new();
+    let text = format!("first\n{}hit\nlast hit\n", "x".repeat(40 << 20));
+    scratch.policy("[limits]\nmemory_mib = 64\n").write("f", text);
+    let line = "grep -no hit f; grep -rc hit .; rg -c hit";
+    assert_eq!(scratch.serve_allowing().shell(line).ok(), "2:hit\n3:hit\n./f:2\nf:2\n");
+}
+
+#[test]
 fn a_search_sees_what_the_same_call_has_staged() {
     let scratch = Scratch::new();
     scratch.write(".git/HEAD", "").write("old/deep/a", "hit\n").write("gone", "hit\n");

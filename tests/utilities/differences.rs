@@ -22,9 +22,11 @@ fn jq_has_what_later_versions_added_and_mended() {
         ("{a: {b: 1, c: 2}} | pick(.a.c)", r#"{"a":{"c":2}}"#),
         (r#"[(-1 | abs), (" a " | trim), add(1, 2), skip(1; 4, 5)]"#, r#"[1,"a",3,5]"#),
         ("1 | if . > 1 then 0 end", "1"),
+        ("[1, 2, 3] | [.[1.7, -1.2, -0.5]]", "[2,3,1]"),
     ] {
         assert_eq!(client.shell(&format!("jq -nc '{filter}'")).ok(), format!("{expected}\n"));
     }
+    assert_eq!(client.shell("jq -e . < /dev/null; echo $?").ok(), "4\n");
 }
 
 #[test]
@@ -33,14 +35,4 @@ fn awk_keeps_a_latin_1_byte_that_gawk_would_replace_or_drop() {
     scratch.write("f", b"caf\xe9\n");
     scratch.serve_allowing().shell(r#"awk -i inplace '{printf "%-5s|\n", toupper($0)}' f"#).ok();
     assert_eq!(scratch.read("f"), b"CAF\xe9 |\n");
-}
-
-#[cfg(unix)]
-#[test]
-fn sed_edits_through_a_link_and_leaves_it_a_link() {
-    let scratch = Scratch::new();
-    scratch.write("f", "a\n").link("link", "f");
-    scratch.serve_allowing().shell("sed -i s/a/b/ link").ok();
-    assert_eq!(scratch.text("f"), "b\n");
-    assert!(scratch.ws.join("link").is_symlink());
 }

@@ -2,6 +2,7 @@
 
 mod differences;
 mod limits;
+mod links;
 mod refusals;
 mod round_trips;
 

@@ -1,12 +1,12 @@
 //! `gzip`.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use flate2::{Compression, GzBuilder};
 use toolcell_sdk::attributes::{self, Kind};
-use utility::{BUFFER_BYTES, Context, Error, Options, Result, bail, unsupported};
+use utility::{Context, Error, Options, Result, bail, unsupported};
 
 use crate::inflate;
 
@@ -132,9 +132,7 @@ impl Settings {
 
     fn print(&self, name: &str) -> Result<u8> {
         if !self.test {
-            return self
-                .convert(name, &mut BufWriter::with_capacity(BUFFER_BYTES, utility::Pipe))
-                .map(|()| 0);
+            return self.convert(name, &mut utility::stdout()).map(|()| 0);
         }
         self.convert(name, &mut io::sink())?;
         if self.verbose {

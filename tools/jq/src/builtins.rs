@@ -124,7 +124,7 @@ pub fn pure(name: &str, arity: usize) -> Option<Pure> {
             |input, _| row(&input, " ", |text| format!("'{}'", text.replace('\'', r"'\''")))
         }
         ("@html", 0) => |input, _| {
-            Ok(escaped(&input.to_text(), "<>&'\"", &["&lt;", "&gt;", "&amp;", "&#39;", "&quot;"])
+            Ok(escaped(&input.to_text(), "<>&'\"", &["&lt;", "&gt;", "&amp;", "&apos;", "&quot;"])
                 .into())
         },
         ("@uri", 0) => |input, _| Ok(uri(&input.to_text()).into()),

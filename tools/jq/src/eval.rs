@@ -1,6 +1,7 @@
 //! Runs filters. Each hands its outputs, one at a time, to the rest of the program.
 
 use std::cell::RefCell;
+use std::cmp::Ordering;
 use std::rc::Rc;
 
 use utility::bail;
@@ -80,7 +81,7 @@ impl Machine {
             Filter::Compare(operator, parts) => {
                 self.each(&parts[1], scope, input, &mut |right, input| {
                     self.run(&parts[0], scope, input, &mut |left| {
-                        emit(operator.run(&left.value, &right).into())
+                        emit(operator.run(&left.value.compare(&right), &Ordering::Equal).into())
                     })
                 })
             }

@@ -44,6 +44,7 @@ struct Settings {
     terminator: &'static str,
     null_input: bool,
     exit_status: bool,
+    unbuffered: bool,
 }
 
 fn main(mut options: Options) -> Result<u8> {
@@ -73,8 +74,9 @@ fn main(mut options: Options) -> Result<u8> {
                 variables.push((options.value()?, argument(&flag, options.value()?)?));
             }
             "--args" | "--jsonargs" => positional = Some((flag, options.operands.len().max(1))),
-            // There is never colour, and no reader can see buffering.
-            "-M" | "--monochrome-output" | "--unbuffered" => {}
+            "--unbuffered" => s.unbuffered = true,
+            // There is never colour.
+            "-M" | "--monochrome-output" => {}
             _ => unsupported!("{flag}"),
         }
     }
@@ -122,6 +124,7 @@ fn argument(flag: &str, word: String) -> Result<Value> {
 
 fn run(settings: &Settings, filter: &Filter, machine: &Machine) -> Result<u8> {
     let (mut out, mut last_was_true, mut failed) = (utility::stdout(), None, false);
+    out.by_line = settings.unbuffered;
     let mut print = |Item { value, .. }| {
         last_was_true = Some(value.is_true());
         let text = match value {

@@ -13,7 +13,7 @@ const MAX_INDEX: usize = 1 << 29;
 
 /// Where `index` points in an array of `length`, counting a negative one from the end.
 fn position(index: f64, length: usize) -> Option<usize> {
-    let index = if index < 0.0 { index + length as f64 } else { index };
+    let index = index.trunc() + if index <= -1.0 { length as f64 } else { 0.0 };
     (index >= 0.0).then_some(index as usize)
 }
 

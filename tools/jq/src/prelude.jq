@@ -61,7 +61,7 @@ def keys: keys_unsorted | sort;
 def in(whole): . as $key | whole | has($key);
 def inside(whole): . as $part | whole | contains($part);
 def to_entries: [keys_unsorted[] as $key | {$key, value: .[$key]}];
-def from_entries: reduce .[] as $entry ({}; .[$entry | .key // .Key // .k // .K // .name // .Name | tostring] = ($entry | if has("value") then .value elif has("v") then .v else .Value end));
+def from_entries: reduce .[] as $entry ({}; .[$entry | .key // .Key // .name // .Name | strings // error("Cannot use \(type) (\(tojson)) as object key")] = ($entry | if has("value") then .value else .Value end));
 def with_entries(f): to_entries | map(f) | from_entries;
 def del(f): delpaths([path(f)]);
 def paths: path(.[]? | recurse);

@@ -169,20 +169,38 @@ pub fn sorted_entries(map: &Map) -> Vec<(&Text, &Value)> {
     entries
 }
 
-impl Ord for Value {
-    fn cmp(&self, other: &Self) -> Ordering {
+impl Value {
+    /// jq's order, in which a NaN is below every number, another NaN included.
+    pub fn compare(&self, other: &Self) -> Ordering {
+        self.order(other, Ordering::Less)
+    }
+
+    fn order(&self, other: &Self, two_nans: Ordering) -> Ordering {
+        let order = |(a, b): (&Self, &Self)| Some(a.order(b, two_nans)).filter(|it| it.is_ne());
         match (self, other) {
             (Bool(a), Bool(b)) => a.cmp(b),
-            (Number(a, _), Number(b, _)) => a.partial_cmp(b).unwrap_or(b.is_nan().cmp(&a.is_nan())),
+            (Number(a, _), Number(b, _)) => {
+                a.partial_cmp(b).unwrap_or(b.is_nan().cmp(&a.is_nan()).then(two_nans))
+            }
             (Self::String(a), Self::String(b)) => a.cmp(b),
-            (Array(a), Array(b)) => a.cmp(b),
+            (Array(a), Array(b)) => {
+                a.iter().zip(b.iter()).find_map(order).unwrap_or(a.len().cmp(&b.len()))
+            }
             (Object(a), Object(b)) => {
                 let [a, b] =
                     [a, b].map(|map| sorted_entries(map).into_iter().collect::<(Vec<_>, Vec<_>)>());
-                a.cmp(&b)
+                let values = || a.1.into_iter().zip(b.1).find_map(order).unwrap_or(Ordering::Equal);
+                a.0.cmp(&b.0).then_with(values)
             }
             _ => self.rank().cmp(&other.rank()),
         }
+    }
+}
+
+/// For sorting, which needs a total order.
+impl Ord for Value {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.order(other, Ordering::Equal)
     }
 }
 
@@ -194,11 +212,7 @@ impl PartialOrd for Value {
 
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
-        if let (Number(a, _), Number(b, _)) = (self, other) {
-            a == b
-        } else {
-            self.cmp(other).is_eq()
-        }
+        self.compare(other).is_eq()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 
 use crate::source::{Source, Unit};
-use crate::{Error, Escapes};
+use crate::{Dialect, Error, Escapes, case};
 
 const UNMATCHED: Error = Error("Unmatched [, [^, [:, [., or [=");
 const BAD_RANGE: Error = Error("Invalid range end");
@@ -17,7 +17,8 @@ enum Item {
 }
 
 /// Translates from just after the opening bracket.
-pub(crate) fn translate(source: &mut Source, escapes: Escapes) -> Result<String, Error> {
+pub(crate) fn translate(source: &mut Source, dialect: Dialect) -> Result<String, Error> {
+    let escapes = dialect.escapes;
     let negated = source.eat("^");
     let start = source.rest;
     let (mut chars, mut bytes) = (String::new(), String::new());
@@ -45,13 +46,16 @@ pub(crate) fn translate(source: &mut Source, escapes: Escapes) -> Result<String,
     if source.bytes {
         return Ok(format!("[{}{chars}{bytes}]", if negated { "^" } else { "" }));
     }
+    let class = || {
+        let folded = dialect.ignore_case.then(|| case::class(&chars, negated)).flatten();
+        folded.unwrap_or_else(|| format!("[{}{chars}]", if negated { "^" } else { "" }))
+    };
     // A negated class matches whole characters only, so it need not name the stray bytes.
     Ok(match (negated, chars.is_empty(), bytes.is_empty()) {
         (true, true, _) => "(?s:.)".to_owned(),
-        (true, false, _) => format!("[^{chars}]"),
-        (false, _, true) => format!("[{chars}]"),
+        (true, false, _) | (false, _, true) => class(),
         (false, true, false) => format!("(?-u:[{bytes}])"),
-        (false, false, false) => format!("(?:[{chars}]|(?-u:[{bytes}]))"),
+        (false, false, false) => format!("(?:{}|(?-u:[{bytes}]))", class()),
     })
 }
 

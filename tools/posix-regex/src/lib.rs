@@ -6,6 +6,7 @@
 //! [`Translation::ambiguous`].
 
 mod bracket;
+mod case;
 mod source;
 #[cfg(test)]
 mod tests;
@@ -47,6 +48,8 @@ pub struct Dialect {
     pub groups_before: usize,
     /// The C locale: every byte is a character. The translation needs a regex without Unicode.
     pub bytes: bool,
+    /// The caller will have its engine ignore case.
+    pub ignore_case: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! One pass over a pattern, writing its translation as it goes.
 
 use crate::source::{Source, Unit};
-use crate::{Dialect, Error, Escapes, Syntax, Translation, bracket};
+use crate::{Dialect, Error, Escapes, Syntax, Translation, bracket, case};
 
 /// POSIX's `RE_DUP_MAX` in the GNU C library: the largest count in an interval.
 pub(crate) const MAX_REPEATS: u32 = 32_767;
@@ -101,7 +101,7 @@ impl<'a> Translator<'a> {
             }
             '.' => self.atom("."),
             '[' => {
-                let class = bracket::translate(&mut self.source, self.dialect.escapes)?;
+                let class = bracket::translate(&mut self.source, self.dialect)?;
                 self.atom(&class);
             }
             '^' if extended || self.last == Last::Nothing => self.anchor("^"),
@@ -187,7 +187,16 @@ impl<'a> Translator<'a> {
 
     fn literal(&mut self, unit: Unit) {
         self.last = Last::Atom(self.out.pattern.len());
-        unit.quote(&mut self.out.pattern);
+        match unit {
+            Unit::Char(c)
+                if self.dialect.ignore_case
+                    && !self.dialect.bytes
+                    && let Some(class) = case::letter(c) =>
+            {
+                self.out.pattern.push_str(&class);
+            }
+            _ => unit.quote(&mut self.out.pattern),
+        }
     }
 
     fn atom(&mut self, text: &str) {

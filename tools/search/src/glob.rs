@@ -51,10 +51,23 @@ fn class(text: &str) -> Option<(Part<'_>, &str)> {
 }
 
 /// Matches whole texts. `*` and `?` match `/` and a leading dot too.
-pub struct Whole(Regex);
+pub enum Whole {
+    /// Plain text, where each end may have a star: most globs, and they need no compiling.
+    Text {
+        open_start: bool,
+        text: String,
+        open_end: bool,
+    },
+    Regex(Regex),
+}
 
 impl Whole {
     pub fn glob(glob: &str, ignore_case: bool) -> Result<Self, String> {
+        let text = glob.trim_matches('*');
+        if !ignore_case && !text.contains(['*', '?', '[', '\\']) {
+            let (open_start, open_end) = (glob.starts_with('*'), glob.ends_with('*'));
+            return Ok(Self::Text { open_start, text: text.into(), open_end });
+        }
         let posix = |text: &str, syntax| {
             let done = translate(text.as_bytes(), Dialect { syntax, ..Dialect::default() });
             done.map(|done| done.pattern).map_err(|error| format!("{glob}: {error}"))
@@ -83,11 +96,19 @@ impl Whole {
         let config = Regex::config().dfa(false).onepass(false);
         let regex = format!(r"\A(?s:{regex})\z");
         let built = Regex::builder().syntax(syntax).configure(config).build(&regex);
-        built.map(Self).map_err(|error| error.to_string())
+        built.map(Self::Regex).map_err(|error| error.to_string())
     }
 
-    pub fn matches(&self, text: &str) -> bool {
-        self.0.is_match(text)
+    pub fn matches(&self, whole: &str) -> bool {
+        match self {
+            Self::Text { open_start, text, open_end } => match (open_start, open_end) {
+                (false, false) => whole == text,
+                (true, false) => whole.ends_with(text),
+                (false, true) => whole.starts_with(text),
+                (true, true) => whole.contains(text),
+            },
+            Self::Regex(regex) => regex.is_match(whole),
+        }
     }
 }
 

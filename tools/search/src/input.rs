@@ -1,18 +1,22 @@
 //! What is searched: bytes that a walk handed over, or a stream.
 
+use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 
 use grep_searcher::{Searcher, Sink};
+use utility::is_stdin;
 
 use crate::pattern::Pattern;
 use crate::walk::{Entry, What};
 
 /// GNU grep's first read, in bytes. A NUL in it makes all of a file binary.
 const HEAD: usize = 96 * 1024;
+/// In bytes. In a smaller file, no line is long enough to matter.
+const LARGE: u64 = 8 << 20;
 
 pub struct Input<'a> {
-    head: std::borrow::Cow<'a, [u8]>,
+    head: Cow<'a, [u8]>,
     rest: Option<Box<dyn Read>>,
 }
 
@@ -27,7 +31,19 @@ impl<'a> Input<'a> {
     }
 
     pub fn file(path: &str) -> io::Result<Self> {
-        Self::stream(Box::new(File::open(path)?))
+        let mut file = File::open(path)?;
+        let status = file.metadata()?;
+        let size = status.len();
+        if !status.is_file() {
+            return Self::stream(Box::new(file));
+        }
+        // The searcher triples its buffer to fit a line, which costs more than such a file does.
+        let whole = size > LARGE && is_largely_one_line(&mut file, size)?;
+        let wanted = if whole { size + 1 } else { HEAD as u64 };
+        let mut head = Vec::new();
+        head.try_reserve_exact(usize::try_from(wanted).unwrap_or(usize::MAX))?;
+        let ended = ((&file).take(wanted).read_to_end(&mut head)? as u64) < wanted;
+        Ok(Self { head: head.into(), rest: (!ended).then(|| Box::new(file) as _) })
     }
 
     /// A miss is empty: nothing in it could match.
@@ -38,10 +54,12 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// Starts with what a pipe has, since its writer may be waiting for our answer to that.
     fn stream(mut stream: Box<dyn Read>) -> io::Result<Self> {
-        let mut head = Vec::with_capacity(HEAD);
-        stream.by_ref().take(HEAD as u64).read_to_end(&mut head)?;
-        Ok(Self { rest: (head.len() == HEAD).then_some(stream), head: head.into() })
+        let mut head = vec![0; HEAD];
+        let count = stream.read(&mut head)?;
+        head.truncate(count);
+        Ok(Self { rest: (count > 0).then_some(stream), head: head.into() })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -50,14 +68,6 @@ impl<'a> Input<'a> {
 
     pub fn starts_binary(&self) -> bool {
         memchr::memchr(0, &self.head[..self.head.len().min(HEAD)]).is_some()
-    }
-
-    pub fn into_bytes(self) -> io::Result<Vec<u8>> {
-        let mut bytes = self.head.into_owned();
-        if let Some(mut rest) = self.rest {
-            rest.read_to_end(&mut bytes)?;
-        }
-        Ok(bytes)
     }
 
     pub fn search(
@@ -77,8 +87,25 @@ impl<'a> Input<'a> {
     }
 }
 
-pub fn is_stdin(path: &str) -> bool {
-    path == "-" || path == "/dev/stdin"
+/// A line that is half of a file covers all of its second quarter or its third. Rewinds the file.
+fn is_largely_one_line(file: &mut File, size: u64) -> io::Result<bool> {
+    let mut unbroken = |start| -> io::Result<bool> {
+        file.seek(SeekFrom::Start(start))?;
+        let mut quarter = BufReader::with_capacity(HEAD, file.take(size / 4));
+        loop {
+            match quarter.fill_buf()? {
+                [] => return Ok(true),
+                // A NUL ends a line too, in a file that is searched as binary.
+                bytes if memchr::memchr2(b'\n', 0, bytes).is_some() => return Ok(false),
+                bytes => {
+                    let count = bytes.len();
+                    quarter.consume(count);
+                }
+            }
+        }
+    };
+    let found = unbroken(size / 4)? || unbroken(size / 2)?;
+    file.rewind().map(|()| found)
 }
 
 pub fn is_folder(path: &str) -> bool {

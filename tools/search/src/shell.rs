@@ -1,29 +1,12 @@
 //! What the commands share: their output, their arguments and their ways to fail.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, StdoutLock, Write};
+use std::io::{self, Write};
 use std::str::FromStr;
 
-use crate::input::Input;
+use utility::{Output, reason};
+
 use crate::walk::{Entry, What};
-
-/// In bytes: each write is a call into the host.
-const OUTPUT_BUFFER: usize = 64 * 1024;
-
-pub type Output = BufWriter<Stdout>;
-
-/// Standard output, where any failure means that nobody reads it any more.
-pub struct Stdout(StdoutLock<'static>);
-
-impl Write for Stdout {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).map_err(|_| io::ErrorKind::BrokenPipe.into())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush().map_err(|_| io::ErrorKind::BrokenPipe.into())
-    }
-}
 
 /// What ends a command early.
 #[derive(Debug)]
@@ -36,6 +19,16 @@ pub enum Failure {
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {
         Self::Io(error)
+    }
+}
+
+impl From<utility::Error> for Failure {
+    fn from(error: utility::Error) -> Self {
+        match error {
+            utility::Error::Failed(message) => Self::Usage(message),
+            utility::Error::Unsupported(what) => unsupported(what),
+            utility::Error::Closed => Self::Io(io::ErrorKind::BrokenPipe.into()),
+        }
     }
 }
 
@@ -66,7 +59,7 @@ pub fn unsupported(what: impl Display) -> Failure {
 
 /// Runs a command's body. A failure reaches the call's result wherever standard error goes.
 pub fn run(name: &str, failed: u8, body: impl FnOnce(&mut Output) -> Result<u8, Failure>) -> u8 {
-    let mut out = BufWriter::with_capacity(OUTPUT_BUFFER, Stdout(io::stdout().lock()));
+    let mut out = utility::stdout();
     let message = match body(&mut out).and_then(|status| Ok(out.flush().map(|()| status)?)) {
         Ok(status) => return status,
         Err(Failure::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
@@ -113,7 +106,6 @@ impl Complaints {
     /// Like [`add`](Self::add), for what the real command would have done: it cannot be silenced.
     pub fn insist(&mut self, path: &str, reason: &str) {
         self.any = true;
-
         toolcell_command::notice(&self.message(path, reason));
     }
 
@@ -141,17 +133,6 @@ impl Complaints {
     }
 }
 
-/// An error in the C library's words.
-pub fn reason(error: &io::Error) -> String {
-    match error.kind() {
-        io::ErrorKind::NotFound => "No such file or directory".into(),
-        io::ErrorKind::PermissionDenied => "Permission denied".into(),
-        io::ErrorKind::NotADirectory => "Not a directory".into(),
-        io::ErrorKind::IsADirectory => "Is a directory".into(),
-        _ => error.to_string().split(" (os error").next().unwrap_or_default().into(),
-    }
-}
-
 /// The value of the flag that was just read.
 pub fn value(parser: &mut lexopt::Parser) -> Result<String, Failure> {
     Ok(parser.value()?.to_string_lossy().into_owned())
@@ -163,8 +144,7 @@ pub fn number<T: FromStr>(text: &str) -> Result<T, Failure> {
 
 /// The lines of a file that a flag names.
 pub fn lines_of(path: &str) -> Result<Vec<Vec<u8>>, Failure> {
-    let bytes = Input::operand(path).and_then(Input::into_bytes);
-    let bytes = bytes.map_err(|error| format!("{path}: {}", reason(&error)))?;
+    let bytes = utility::read(path)?;
     let lines = bytes.split_inclusive(|&byte| byte == b'\n');
     Ok(lines.map(|line| line.strip_suffix(b"\n").unwrap_or(line).to_vec()).collect())
 }

@@ -44,6 +44,22 @@ pub fn apply(mut raw: &[u8], escape: fn(&[u8]) -> Option<(u8, usize)>) -> Vec<u8
     text
 }
 
+/// GNU's sed reads a regex's escapes before the regex, so `\x2E` is the operator `.`.
+pub fn spell_signs(mut regex: &[u8]) -> Vec<u8> {
+    let mut spelled = Vec::with_capacity(regex.len());
+    while let Some(&first) = regex.split_off_first() {
+        match (first, sed(regex)) {
+            (b'\\', Some((sign, length))) if sign.is_ascii_punctuation() => {
+                spelled.push(sign);
+                regex = &regex[length..];
+            }
+            (b'\\', _) => spelled.extend([&first].into_iter().chain(regex.split_off_first())),
+            _ => spelled.push(first),
+        }
+    }
+    spelled
+}
+
 /// The length of the bracket expression that opens `text`, inside which a delimiter is only a
 /// character. `None` if it does not close on its line.
 pub fn bracket_length(text: &[u8], backslash_quotes: bool) -> Option<usize> {

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{self, Write};
+use std::path::Path;
 
 use toolcell_sdk::attributes;
 use utility::{Context, Result};
@@ -20,10 +21,15 @@ impl InPlace {
     }
 
     pub fn finish(self) -> Result {
-        if let Some(backup) = self.backup.filter(|backup| *backup != self.path) {
-            copy(&self.path, &backup)?;
-        }
-        fs::write(&self.path, self.content).context(format_args!("couldn't edit {}", self.path))
+        let Self { path, backup, content } = self;
+        let backup = backup.filter(|backup| *backup != path);
+        let edited = if Path::new(&path).is_symlink() {
+            replace_link(&path, backup, &content)
+        } else {
+            backup.map_or(Ok(()), |backup| copy(&path, &backup))?;
+            fs::write(&path, content)
+        };
+        edited.context(format_args!("couldn't edit {path}"))
     }
 }
 
@@ -35,6 +41,14 @@ impl Write for InPlace {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+/// As with GNU's tools, a file takes the link's place, and the link's target stays as it was.
+fn replace_link(path: &str, backup: Option<String>, content: &[u8]) -> io::Result<()> {
+    let mode = attributes::stat(path, true)?.mode;
+    backup.map_or_else(|| fs::remove_file(path), |backup| fs::rename(path, backup))?;
+    fs::write(path, content)?;
+    attributes::set_mode(path, mode)
 }
 
 /// Copies a file with its mode, which WASI's own copy would lose.

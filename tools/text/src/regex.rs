@@ -89,9 +89,10 @@ impl Engine {
             Dialect::Awk => (Syntax::Extended, Escapes::Awk),
             Dialect::Grep => (Syntax::Basic, Escapes::None),
         };
+        let ignore_case = flags.ignore_case;
+        let dialect = posix::Dialect { syntax, escapes, bytes, ignore_case, groups_before: 0 };
         let posix::Translation { mut pattern, groups, back_references, ambiguous } =
-            posix::translate(source, posix::Dialect { syntax, escapes, bytes, groups_before: 0 })
-                .map_err(|error| error.0)?;
+            posix::translate(source, dialect).map_err(|error| error.0)?;
         if flags.multiline {
             pattern = pattern.replace("[^", r"[^\n");
         }

@@ -50,7 +50,7 @@ impl From<&str> for Error {
 pub fn reason(error: &io::Error) -> String {
     match error.kind() {
         ErrorKind::IsADirectory => "Is a directory".to_owned(),
-        _ => error.to_string().split(" (os error").next().unwrap_or_default().to_owned(),
+        _ => toolcell_command::reason(error),
     }
 }
 

@@ -1,18 +1,18 @@
-//! What the text, JSON and archive commands share: options, streams, and errors in GNU's words.
+//! What the text, JSON, archive and search commands share: options, streams, and errors in GNU's words.
 
 mod error;
+pub mod mode;
 mod options;
+mod streams;
 pub mod time;
 
 use std::collections::BTreeSet;
-use std::fs::{self, DirEntry, File};
-use std::io::{self, BufWriter, ErrorKind, Read, Write};
+use std::fs::{self, DirEntry};
+use std::io::Write;
 
 pub use error::{Context, Error, Result, reason};
 pub use options::Options;
-
-/// Each read or write is a call to the host, so they are made this large.
-pub const BUFFER_BYTES: usize = 64 * 1024;
+pub use streams::{BUFFER_BYTES, BareStdin, Output, Pipe, is_stdin, open, read, stdout};
 
 /// Runs a command and reports its error, for which `trouble` is the exit status.
 pub fn run(mut args: Vec<String>, trouble: u8, main: fn(Options) -> Result<u8>) -> u8 {
@@ -24,46 +24,6 @@ pub fn run(mut args: Vec<String>, trouble: u8, main: fn(Options) -> Result<u8>) 
         main(Options::new(args))
     };
     outcome.unwrap_or_else(|error| error.report(&name, trouble))
-}
-
-/// Standard output, on which any failure means that the reader has gone.
-pub struct Pipe;
-
-impl Write for Pipe {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut stdout = io::stdout().lock();
-        let written = stdout.write_all(bytes).and_then(|()| stdout.flush());
-        written.map(|()| bytes.len()).map_err(|_| ErrorKind::BrokenPipe.into())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-pub type Output = BufWriter<Pipe>;
-
-pub fn stdout() -> Output {
-    BufWriter::with_capacity(BUFFER_BYTES, Pipe)
-}
-
-pub fn is_stdin(name: &str) -> bool {
-    matches!(name, "-" | "/dev/stdin")
-}
-
-/// An input named on a command line.
-pub fn open(name: &str) -> io::Result<Box<dyn Read>> {
-    if is_stdin(name) {
-        return Ok(Box::new(io::stdin()));
-    }
-    let file = File::open(name)?;
-    if file.metadata()?.is_dir() { Err(ErrorKind::IsADirectory.into()) } else { Ok(Box::new(file)) }
-}
-
-pub fn read(name: &str) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    open(name).and_then(|mut input| input.read_to_end(&mut bytes)).context(name)?;
-    Ok(bytes)
 }
 
 /// The names in a folder.

@@ -18,10 +18,16 @@ pub fn precise(time: SystemTime) -> Result<String> {
     render(b"%F %T.%N %z", time.try_into().map_err(|_| "time out of range")?)
 }
 
-fn render(format: &[u8], time: Timestamp) -> Result<String> {
-    if std::env::var("TZ").is_ok_and(|zone| !matches!(&*zone, "" | "UTC" | "UTC0" | "Etc/UTC")) {
-        return Err(Error::Unsupported("a time zone other than UTC".into()));
+/// Refuses if the environment asks for another zone.
+pub fn require_utc() -> Result {
+    match std::env::var("TZ").as_deref() {
+        Err(_) | Ok("" | "UTC" | "UTC0" | "GMT" | "Etc/UTC") => Ok(()),
+        Ok(_) => Err(Error::Unsupported("a time zone other than UTC".into())),
     }
+}
+
+fn render(format: &[u8], time: Timestamp) -> Result<String> {
+    require_utc()?;
     BrokenDownTime::from(&time.to_zoned(TimeZone::UTC))
         .to_string_with_config(&Config::new().custom(PosixCustom::new()), format)
         .map_err(|_| Error::Unsupported(format!("the time format `{}`", format.escape_ascii())))

@@ -70,7 +70,7 @@ fn earlier_members(settings: &Settings) -> Result<Vec<u8>> {
 }
 
 fn write(settings: &Settings, earlier: &[u8], out: &mut dyn Write) -> Result<u8> {
-    let listing = Listing::new(settings.verbosity, settings.archive.is_none());
+    let listing = Listing::new(settings, settings.verbosity, settings.archive.is_none());
     let itself = settings.archive.as_deref().map(resolved).transpose()?;
     let mut creator = Creator { settings, out, written: 0, listing, itself, status: 0 };
     creator.put(earlier, BLOCK)?;
@@ -110,14 +110,17 @@ impl Creator<'_> {
         let status = attributes::stat(&path, self.settings.follow_links).context("Cannot stat")?;
         let mut header = Header::new_gnu();
         header.set_mode(status.mode);
-        header.set_uid(status.user.into());
-        header.set_gid(status.group.into());
+        header.set_uid(self.settings.owner[0].unwrap_or(status.user).into());
+        header.set_gid(self.settings.owner[1].unwrap_or(status.group).into());
         header.set_mtime((status.modified / 1_000_000_000).max(0) as u64);
         header.set_size(0);
         match status.kind {
             Kind::Folder => {
                 header.set_entry_type(EntryType::Directory);
                 self.header(header, &format!("{name}/"), None)?;
+                if self.settings.flat {
+                    return Ok(());
+                }
                 utility::children(&path)?
                     .iter()
                     .try_for_each(|child| self.add(folder, &format!("{name}/{child}")))

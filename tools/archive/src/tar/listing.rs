@@ -5,19 +5,22 @@ use std::io::{self, Write};
 use tar::{EntryType, Header};
 use utility::Result;
 
+use super::Settings;
+
 pub struct Listing {
     out: Box<dyn Write>,
     /// 0 for nothing, 1 for names, more for a line like `ls -l`'s.
     verbosity: u8,
+    numeric_owner: bool,
     /// Owner and size share a column, which grows to fit the widest so far.
     width: usize,
 }
 
 impl Listing {
-    pub fn new(verbosity: u8, stdout_is_taken: bool) -> Self {
+    pub fn new(settings: &Settings, verbosity: u8, stdout_is_taken: bool) -> Self {
         let out: Box<dyn Write> =
             if stdout_is_taken { Box::new(io::stderr()) } else { Box::new(utility::stdout()) };
-        Self { out, verbosity, width: 19 }
+        Self { out, verbosity, numeric_owner: settings.numeric_owner, width: 19 }
     }
 
     pub fn show(&mut self, header: &Header, name: &str, link: Option<&str>) -> Result {
@@ -41,7 +44,9 @@ impl Listing {
             _ => ('-', ""),
         };
         let named = |name: Option<&[u8]>, id: io::Result<u64>| match name {
-            Some(name @ [_, ..]) => String::from_utf8_lossy(name).into_owned(),
+            Some(name @ [_, ..]) if !self.numeric_owner => {
+                String::from_utf8_lossy(name).into_owned()
+            }
             _ => id.unwrap_or(0).to_string(),
         };
         let owner = [
@@ -49,7 +54,7 @@ impl Listing {
             named(header.groupname_bytes(), header.gid()),
         ]
         .join("/");
-        let (mode, size) = (permissions(header.mode()?), header.size()?.to_string());
+        let (mode, size) = (utility::mode::letters(header.mode()?), header.size()?.to_string());
         self.width = self.width.max(owner.len() + 1 + size.len());
         let time = utility::time::format(b"%F %R", header.mtime()? as f64)?;
         let (width, link) = (self.width - owner.len(), link.unwrap_or_default());
@@ -59,13 +64,4 @@ impl Listing {
     pub fn finish(mut self) -> Result {
         Ok(self.out.flush()?)
     }
-}
-
-fn permissions(mode: u32) -> String {
-    let letter = |(index, letter): (usize, char)| {
-        let special = index % 3 == 2 && mode & 0o4000 >> (index / 3) != 0;
-        let marks = if index == 8 { ['t', 'T'] } else { ['s', 'S'] };
-        (if special { marks } else { [letter, '-'] })[usize::from(mode & 0o400 >> index == 0)]
-    };
-    "rwxrwxrwx".char_indices().map(letter).collect()
 }

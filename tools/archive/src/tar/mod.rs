@@ -31,6 +31,11 @@ struct Settings {
     to_stdout: bool,
     wildcards: bool,
     follow_links: bool,
+    /// A folder is stored without its entries.
+    flat: bool,
+    /// The user and the group to store in place of each file's own.
+    owner: [Option<u32>; 2],
+    numeric_owner: bool,
     exact_modes: bool,
     touch: bool,
     keep_old: bool,
@@ -61,7 +66,9 @@ pub fn main(options: Options) -> Result<u8> {
                 );
             }
             // GNU's applies an exclusion only to the names after it, and fails if there are none.
-            "--exclude" | "-X" | "--exclude-from" | "--exclude-vcs" if !s.members.is_empty() => {
+            "--exclude" | "-X" | "--exclude-from" | "--exclude-vcs" | "--no-recursion"
+                if !s.members.is_empty() =>
+            {
                 unsupported!("{flag} after a file's name (put it first)")
             }
             "--exclude" => s.exclude([options.value()?])?,
@@ -72,6 +79,12 @@ pub fn main(options: Options) -> Result<u8> {
             "-v" | "--verbose" => s.verbosity = s.verbosity.saturating_add(1),
             "--strip-components" | "--strip" => s.strip = options.number()?,
             "-O" | "--to-stdout" => s.to_stdout = true,
+            "--no-recursion" => s.flat = true,
+            "--numeric-owner" => s.numeric_owner = true,
+            "--owner" | "--group" => match options.value()?.parse() {
+                Ok(number) => s.owner[usize::from(flag == "--group")] = Some(number),
+                Err(_) => unsupported!("{flag} with a name (give a number)"),
+            },
             "--wildcards" => s.wildcards = true,
             "-h" | "--dereference" => s.follow_links = true,
             "-p" | "--preserve-permissions" | "--same-permissions" => s.exact_modes = true,
@@ -91,6 +104,7 @@ pub fn main(options: Options) -> Result<u8> {
     modes.dedup();
     match modes[..] {
         [mode @ (Mode::Create | Mode::Append)] => create::run(&s, mode == Mode::Append),
+        [_] if s.flat => unsupported!("--no-recursion with -t or -x"),
         [mode] => read::run(&s, mode == Mode::Extract),
         _ => bail!("You must specify exactly one of the '-c', '-r', '-t' and '-x' options"),
     }

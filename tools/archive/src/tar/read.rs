@@ -37,8 +37,11 @@ pub fn run(settings: &Settings, extract: bool) -> Result<u8> {
         let pattern = settings.wildcards.then(|| Wildcard::new(name)).transpose()?;
         wanted.push(Wanted { folder, name, pattern, found: false });
     }
-    let mut listing =
-        Listing::new(settings.verbosity.saturating_add((!extract).into()), settings.to_stdout);
+    let mut listing = Listing::new(
+        settings,
+        settings.verbosity.saturating_add((!extract).into()),
+        settings.to_stdout,
+    );
     let (mut archive, mut status, mut folder_modes) = (Archive::new(source), 0, Vec::new());
     for entry in archive.entries()? {
         let mut entry = entry.context("This does not look like a tar archive")?;

@@ -5,12 +5,12 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use toolcell_sdk::attributes::Status;
+use utility::reason;
 
 use super::Run;
 use super::file::{Clock, File, unknown_type};
 use super::printf::Format;
 use crate::glob::Whole;
-use crate::shell::reason;
 use crate::walk::What;
 
 pub enum Expression {

@@ -19,7 +19,8 @@ pub struct File<'p, 's> {
 impl File<'_, '_> {
     /// The path up to its last name, and that name with any slashes after it.
     pub fn split(&self) -> (&str, &str) {
-        self.path.split_at(self.path.trim_end_matches('/').rfind('/').map_or(0, |slash| slash + 1))
+        let bare = self.path.trim_end_matches('/').as_bytes();
+        self.path.split_at(bare.iter().rposition(|&byte| byte == b'/').map_or(0, |at| at + 1))
     }
 
     pub fn name(&self) -> &str {

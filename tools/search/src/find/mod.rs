@@ -10,8 +10,9 @@ mod printf;
 use std::io;
 
 use toolcell_sdk::attributes::{self, Kind};
+use utility::Output;
 
-use crate::shell::{self, Complaints, Output};
+use crate::shell::{self, Complaints};
 use crate::walk::{self, Links, Step, What};
 use file::File;
 use parse::Command;

@@ -63,17 +63,10 @@ fn ago(text: &str, unit: f64, extra: f64) -> Result<Range<i128>, Failure> {
     Ok(relative_to(oldest..oldest + unit as i128, side.reverse()))
 }
 
-/// A cell's clock is UTC, and it has no table of zones.
-pub fn zone() -> Result<TimeZone, Failure> {
-    match std::env::var("TZ").as_deref() {
-        Err(_) | Ok("" | "UTC" | "UTC0" | "GMT" | "Etc/UTC") => Ok(TimeZone::UTC),
-        Ok(other) => Err(unsupported(format!("TZ={other}"))),
-    }
-}
-
 /// In nanoseconds since 1970.
 pub fn date(text: &str) -> Result<i128, Failure> {
-    let zone = zone()?;
+    utility::time::require_utc()?;
+    let zone = TimeZone::UTC;
     let now = Timestamp::now().to_zoned_datetime(zone.clone());
     let spelled = match text {
         "now" | "today" => "0 days",

@@ -4,6 +4,7 @@ use std::iter::Peekable;
 
 use toolcell_posix_regex::{Dialect, Syntax, translate};
 use toolcell_sdk::attributes::{self, Status};
+use utility::reason;
 
 use super::exec::Exec;
 use super::expression::{Bits, Expression};
@@ -11,7 +12,7 @@ use super::file::Clock;
 use super::operands;
 use super::printf::Format;
 use crate::glob::Whole;
-use crate::shell::{Failure, number, reason, unsupported};
+use crate::shell::{Failure, number, unsupported};
 use crate::walk::Links;
 
 pub struct Command {
@@ -70,6 +71,11 @@ impl Command {
     }
 }
 
+/// A lone part stands for itself, which spares every file a level of evaluation.
+fn joined(parts: Vec<Expression>, join: fn(Vec<Expression>) -> Expression) -> Expression {
+    <[Expression; 1]>::try_from(parts).map_or_else(join, |[only]| only)
+}
+
 impl Parser {
     fn finish(mut self) -> Result<Command, Failure> {
         let mut parts = Vec::new();
@@ -89,7 +95,7 @@ impl Parser {
             parts.push(Expression::Print(b'\n'));
         }
         self.command.depth_first |= self.deletes;
-        Ok(Command { expression: Expression::All(parts), ..self.command })
+        Ok(Command { expression: joined(parts, Expression::All), ..self.command })
     }
 
     fn eat(&mut self, words: &[&str]) -> bool {
@@ -109,11 +115,11 @@ impl Parser {
     }
 
     fn each(&mut self) -> Parsed {
-        self.separated(&[","], Self::any).map(Expression::Each)
+        self.separated(&[","], Self::any).map(|parts| joined(parts, Expression::Each))
     }
 
     fn any(&mut self) -> Parsed {
-        self.separated(&["-o", "-or"], Self::all).map(Expression::Any)
+        self.separated(&["-o", "-or"], Self::all).map(|parts| joined(parts, Expression::Any))
     }
 
     fn all(&mut self) -> Parsed {
@@ -122,7 +128,7 @@ impl Parser {
             self.eat(&["-a", "-and"]);
             parts.push(self.single()?);
         }
-        Ok(Expression::All(parts))
+        Ok(joined(parts, Expression::All))
     }
 
     fn single(&mut self) -> Parsed {

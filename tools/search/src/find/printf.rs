@@ -6,10 +6,11 @@ use std::str::Chars;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use utility::Output;
+use utility::mode;
 
 use super::file::{Clock, File, unknown_type};
-use super::operands;
-use crate::shell::{Failure, Output, unsupported};
+use crate::shell::{Failure, unsupported};
 
 /// Directives that need no more than the walk's entry.
 const OF_NAME: &str = "pPfhHdyl";
@@ -99,7 +100,7 @@ fn field(chars: &mut Peekable<Chars>) -> Result<Piece, Failure> {
     };
     let value = match clock {
         Some(clock) => {
-            operands::zone()?;
+            utility::time::require_utc()?;
             let format = match letter.is_uppercase().then(|| chars.next().unwrap_or(' ')) {
                 None => format!("%a %b %e %H:%M:{SECONDS} %Y"),
                 Some('@') => "%s.%9f0".into(),
@@ -148,24 +149,10 @@ impl Value {
             'y' => kind()?.to_string(),
             's' => file.status()?.size.to_string(),
             'm' => format!("{:o}", file.status()?.mode),
-            'M' => permissions(kind()?, file.status()?.mode),
+            'M' => kind()?.to_string().replace('f', "-") + &mode::letters(file.status()?.mode),
             'n' => file.status()?.links.to_string(),
             'U' => file.status()?.user.to_string(),
             _ => file.status()?.group.to_string(),
         })
     }
-}
-
-/// As `ls -l` shows them.
-fn permissions(kind: char, mode: u32) -> String {
-    let mut text = String::from(if kind == 'f' { '-' } else { kind });
-    for (shift, special, letters) in [(6, 0o4000, "-xSs"), (3, 0o2000, "-xSs"), (0, 0o1000, "-xTt")]
-    {
-        let bits = mode >> shift;
-        text.push(if bits & 4 == 0 { '-' } else { 'r' });
-        text.push(if bits & 2 == 0 { '-' } else { 'w' });
-        let at = usize::from(mode & special != 0) * 2 + usize::from(bits & 1 != 0);
-        text.push_str(&letters[at..=at]);
-    }
-    text
 }

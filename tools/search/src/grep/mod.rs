@@ -7,11 +7,12 @@ use std::io;
 
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder};
 use toolcell_posix_regex::Syntax;
+use utility::{Output, is_stdin};
 
 use crate::glob::{self, Whole};
-use crate::input::{Input, is_folder, is_stdin};
-use crate::pattern::Pattern;
-use crate::shell::{self, Complaints, Failure, Output};
+use crate::input::{Input, is_folder};
+use crate::pattern::{Digits, Pattern};
+use crate::shell::{self, Complaints, Failure};
 use crate::walk::{self, Links, NameRule, Reading, Step, What};
 use options::{Binary, Folders, Language, Options, Report};
 use printer::Printer;
@@ -27,6 +28,7 @@ pub fn main(args: Vec<String>) -> u8 {
         if options.max_count == Some(0) && options.report != Report::FilesWithoutMatch {
             return Ok(1);
         }
+        out.by_line = options.line_buffered;
         Grep::new(&options, &compile(&options)?, out).run()
     })
 }
@@ -42,7 +44,7 @@ fn compile(options: &Options) -> Result<Pattern, Failure> {
                 return Err("the -P option only supports a single pattern".into());
             };
             let pattern = str::from_utf8(pattern).map_err(|_| "the pattern is not UTF-8")?;
-            Pattern::perl(&[pattern.into()], *settings)?
+            Pattern::perl(&[pattern.into()], *settings, Digits::Ascii)?
         }
     })
 }
@@ -164,7 +166,7 @@ impl<'a> Grep<'a> {
             );
             input.search(&mut self.searcher, self.pattern, &mut self.printer)?;
             self.matched |= self.printer.end()?;
-            Ok(())
+            self.printer.check_context()
         });
         self.complaints.check(name, searched)
     }

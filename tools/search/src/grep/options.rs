@@ -65,6 +65,7 @@ pub struct Options {
     pub byte_offset: bool,
     pub only_matching: bool,
     pub null_after_name: bool,
+    pub line_buffered: bool,
     pub silent: bool,
     pub version: bool,
 }
@@ -176,8 +177,9 @@ impl Options {
                 Long("exclude-dir") => {
                     o.excluded_folders.push(value(&mut parser)?.trim_end_matches('/').into());
                 }
-                // A pipe here is read when its writer ends, and no bytes are ever converted.
-                Long("line-buffered" | "binary") | Short('U') => {}
+                Long("line-buffered") => o.line_buffered = true,
+                // No bytes are ever converted.
+                Long("binary") | Short('U') => {}
                 Short('V') | Long("version") => o.version = true,
                 Value(operand) => o.operands.push(operand.to_string_lossy().into_owned()),
                 _ => return Err(arg.unexpected().into()),

@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use grep_matcher::Matcher;
 use grep_searcher::{Searcher, Sink, SinkContext, SinkMatch};
+use utility::Output;
 
 use super::options::{Binary, Options, Report};
 use crate::pattern::Pattern;
-use crate::shell::Output;
 
 pub struct Printer<'a> {
     options: &'a Options,
@@ -69,6 +69,22 @@ impl<'a> Printer<'a> {
         Ok(count > 0)
     }
 
+    /// After a line that it withholds, GNU's prints lines from elsewhere as the context.
+    pub fn check_context(&self) -> io::Result<()> {
+        let has_context = self.options.before.or(self.options.after).is_some();
+        if has_context && self.file.withheld && !self.file.has_nul {
+            return Err(io::Error::other(
+                "context around a line that is not UTF-8 is not supported (add -a)",
+            ));
+        }
+        Ok(())
+    }
+
+    fn number(&mut self, number: u64, mark: u8) -> io::Result<()> {
+        self.out.write_all(itoa::Buffer::new().format(number).as_bytes())?;
+        self.out.write_all(&[mark])
+    }
+
     fn skips(&self) -> bool {
         self.file.has_nul && self.options.binary == Binary::Skip
     }
@@ -125,19 +141,19 @@ impl<'a> Printer<'a> {
 
     fn text(&mut self, line: &Line, start: usize, text: &[u8]) -> io::Result<()> {
         let any_bytes = self.options.binary == Binary::Text || self.options.settings.ascii;
-        if !any_bytes && str::from_utf8(text).is_err() {
+        if !any_bytes && !text.is_ascii() && str::from_utf8(text).is_err() {
             self.file.withheld = true;
             return Ok(());
         }
-        let mark = if line.selected { ':' } else { '-' };
+        let mark = if line.selected { b':' } else { b'-' };
         if self.file.named {
-            self.name(mark as u8)?;
+            self.name(mark)?;
         }
         if let Some(number) = line.number {
-            write!(self.out, "{number}{mark}")?;
+            self.number(number, mark)?;
         }
         if self.options.byte_offset {
-            write!(self.out, "{}{mark}", line.offset + start as u64)?;
+            self.number(line.offset + start as u64, mark)?;
         }
         self.out.write_all(text)?;
         self.out.write_all(&[self.options.settings.terminator.as_byte()])

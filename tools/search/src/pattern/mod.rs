@@ -13,6 +13,7 @@ use regex_syntax::hir::Hir;
 
 use crate::walk::Reading;
 use backtracking::Backtracking;
+pub use perl::Digits;
 
 /// The cache of a pattern's DFA, in bytes: ample for long word lists, small beside a cell's memory.
 const DFA_CACHE: usize = 64 << 20;
@@ -68,8 +69,8 @@ impl Pattern {
         Ok(Self { engine, outline: outline(&either(patterns), settings), longest: None })
     }
 
-    pub fn perl(patterns: &[String], settings: Settings) -> Result<Self, String> {
-        let patterns = patterns.iter().map(|pattern| perl::translate(pattern));
+    pub fn perl(patterns: &[String], settings: Settings, digits: Digits) -> Result<Self, String> {
+        let patterns = patterns.iter().map(|pattern| perl::translate(pattern, digits));
         Self::backtracking(&either(&patterns.collect::<Result<Vec<_>, _>>()?), settings, false)
     }
 

@@ -7,12 +7,19 @@ use std::str::Chars;
 const HORIZONTAL: &str = r"\t\p{Zs}";
 const VERTICAL: &str = r"\n-\r\x{85}\x{2028}\x{2029}";
 
-pub fn translate(pattern: &str) -> Result<String, String> {
+/// What `\d` matches: grep and ripgrep set PCRE up differently.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Digits {
+    Ascii,
+    OfAnyScript,
+}
+
+pub fn translate(pattern: &str, digits: Digits) -> Result<String, String> {
     let (mut out, mut chars) = (String::new(), pattern.chars().peekable());
     while let Some(c) = chars.next() {
         match c {
-            '\\' => escape(&mut chars, &mut out, false)?,
-            '[' => class(&mut chars, &mut out)?,
+            '\\' => escape(&mut chars, &mut out, digits, false)?,
+            '[' => class(&mut chars, &mut out, digits)?,
             c => out.push(c),
         }
     }
@@ -27,10 +34,15 @@ fn quote(c: char, out: &mut String) {
     }
 }
 
-fn escape(chars: &mut Peekable<Chars>, out: &mut String, in_class: bool) -> Result<(), String> {
+fn escape(
+    chars: &mut Peekable<Chars>,
+    out: &mut String,
+    digits: Digits,
+    in_class: bool,
+) -> Result<(), String> {
     match chars.next().ok_or(r"\ at end of pattern")? {
-        'd' => out.push_str("[0-9]"),
-        'D' => out.push_str("[^0-9]"),
+        'd' if digits == Digits::Ascii => out.push_str("[0-9]"),
+        'D' if digits == Digits::Ascii => out.push_str("[^0-9]"),
         'h' => out.extend(["[", HORIZONTAL, "]"]),
         'H' => out.extend(["[^", HORIZONTAL, "]"]),
         'v' => out.extend(["[", VERTICAL, "]"]),
@@ -62,7 +74,7 @@ fn escape(chars: &mut Peekable<Chars>, out: &mut String, in_class: bool) -> Resu
 }
 
 /// PCRE has neither nested classes nor operators on them.
-fn class(chars: &mut Peekable<Chars>, out: &mut String) -> Result<(), String> {
+fn class(chars: &mut Peekable<Chars>, out: &mut String, digits: Digits) -> Result<(), String> {
     out.push('[');
     out.extend(chars.next_if_eq(&'^'));
     if let Some(c) = chars.next_if_eq(&']') {
@@ -71,7 +83,7 @@ fn class(chars: &mut Peekable<Chars>, out: &mut String) -> Result<(), String> {
     loop {
         match chars.next().ok_or("missing terminating ] for character class")? {
             ']' => break,
-            '\\' => escape(chars, out, true)?,
+            '\\' => escape(chars, out, digits, true)?,
             '[' if chars.peek() == Some(&':') => {
                 out.push('[');
                 out.extend(chars.by_ref().take_while(|&c| c != ']').chain([']']));

@@ -4,7 +4,7 @@ use regex_automata::MatchKind;
 use regex_automata::meta::Regex;
 use toolcell_posix_regex::{Dialect, Syntax, translate};
 
-use super::{Extent, Pattern, Settings, either, outline};
+use super::{Case, Extent, Pattern, Settings, either, outline};
 
 impl Pattern {
     /// With `longest`, a match's extent is POSIX's; without, only its line is.
@@ -14,7 +14,9 @@ impl Pattern {
         mut settings: Settings,
         longest: bool,
     ) -> Result<Self, String> {
-        let mut dialect = Dialect { syntax, bytes: settings.ascii, ..Dialect::default() };
+        let ignore_case = settings.case == Case::Insensitive;
+        let mut dialect =
+            Dialect { syntax, bytes: settings.ascii, ignore_case, ..Dialect::default() };
         let (mut texts, mut backtracks, mut ambiguous) = (Vec::new(), false, patterns.len() > 1);
         for pattern in patterns {
             let done = translate(pattern, dialect).map_err(|error| error.to_string())?;

@@ -1,5 +1,6 @@
 //! `rg`, on ripgrep's own searcher and printers. Files always come in path order.
 
+mod json;
 mod options;
 
 use std::io::{self, Write};
@@ -7,11 +8,13 @@ use std::io::{self, Write};
 use grep_printer::{Standard, Summary, SummaryBuilder, SummaryKind};
 use grep_searcher::{BinaryDetection, Searcher};
 use termcolor::NoColor;
+use utility::Output;
 
 use crate::input::{Input, is_folder};
-use crate::pattern::Pattern;
-use crate::shell::{self, Complaints, Failure, Output};
-use crate::walk::{self, Reading, Step, What};
+use crate::pattern::{Digits, Pattern};
+use crate::shell::{self, Complaints, Failure};
+use crate::walk::{self, Entry, Reading, Step, What};
+use json::Json;
 use options::{Binary, Engine, Mode, Options};
 
 const TROUBLE: u8 = 2;
@@ -21,6 +24,7 @@ const PIPED: &str = "TOOLCELL_PIPED";
 pub fn main(args: Vec<String>) -> u8 {
     shell::run("rg", TROUBLE, |out| {
         let mut options = Options::parse(args)?;
+        out.by_line = options.line_buffered;
         match options.mode {
             Mode::Version => shell::version("rg", out),
             Mode::Types => {
@@ -39,7 +43,7 @@ fn compile(options: &Options) -> Result<Pattern, String> {
         |text: &String| if options.fixed { regex_syntax::escape(text) } else { text.clone() };
     let patterns: Vec<String> = options.patterns.iter().map(quote).collect();
     let rust = || Pattern::rust(&patterns, options.settings);
-    let perl = || Pattern::perl(&patterns, options.settings);
+    let perl = || Pattern::perl(&patterns, options.settings, Digits::OfAnyScript);
     match options.engine {
         Engine::Rust => rust().map_err(|error| {
             format!("{error}\n-F takes plain text, -P look-around, and -U matches across lines.")
@@ -52,6 +56,7 @@ fn compile(options: &Options) -> Result<Pattern, String> {
 enum Printer<'a> {
     Lines(Standard<NoColor<&'a mut Output>>),
     Summary(Summary<NoColor<&'a mut Output>>),
+    Json(Json<'a>),
     Paths(&'a mut Output),
 }
 
@@ -85,6 +90,7 @@ impl<'a> Rg<'a> {
         };
         let printer = match summary {
             _ if options.mode == Mode::Files => Printer::Paths(out),
+            _ if options.mode == Mode::Json => Printer::Json(Json::new(out)),
             None => Printer::Lines(options.printer.0.path(named).build_no_color(out)),
             Some(kind) => Printer::Summary(
                 (SummaryBuilder::new().kind(kind).path(named))
@@ -107,7 +113,13 @@ impl<'a> Rg<'a> {
     fn run(mut self) -> Result<u8, Failure> {
         match self.piped.take() {
             Some(stdin) => self.file("<stdin>", || Ok(stdin), true)?,
-            None if self.options.operands.is_empty() => self.folder(".", "")?,
+            None if self.options.operands.is_empty() => {
+                self.folder(".", "")?;
+                if !self.matched && self.options.mode != Mode::Files && !self.has_any_file()? {
+                    eprintln!("rg: No files were searched: a glob or an ignore rule left none.");
+                    self.complaints.any = true;
+                }
+            }
             None => {}
         }
         for path in &self.options.operands {
@@ -117,6 +129,9 @@ impl<'a> Rg<'a> {
                 _ if is_folder(path) => self.folder(path, &walk::prefix(path))?,
                 _ => self.file(path, || Input::operand(path), true)?,
             }
+        }
+        if let Printer::Json(json) = &mut self.printer {
+            json.summarise()?;
         }
         Ok(if self.complaints.any && !self.settled() { TROUBLE } else { u8::from(!self.matched) })
     }
@@ -131,17 +146,28 @@ impl<'a> Rg<'a> {
         let here = walk::prefix(&std::env::current_dir()?.to_string_lossy());
         let glob_prefix = prefix.strip_prefix(&here).unwrap_or(prefix).trim_start_matches("./");
         let walk = walk::Options { glob_prefix: glob_prefix.into(), ..self.options.walk.clone() };
-        let max_size = self.options.max_size.unwrap_or(u64::MAX);
         let walked = walk::walk(path, prefix, &walk, |entry| {
-            if !self.complaints.about(entry)
-                && matches!(entry.what, What::File | What::FileRead)
-                && entry.status.is_none_or(|status| status.size <= max_size)
-            {
+            if !self.complaints.about(entry) && self.wants(entry) {
                 self.file(entry.path, || Input::entry(entry), false)?;
             }
             Ok(if self.settled() { Step::Stop } else { Step::Continue })
         });
         self.complaints.check(path, walked.map(drop))
+    }
+
+    fn wants(&self, entry: &Entry) -> bool {
+        matches!(entry.what, What::File | What::FileRead)
+            && entry.status.zip(self.options.max_size).is_none_or(|(it, most)| it.size <= most)
+    }
+
+    /// A search cannot tell, since the host hands it only the files that can match.
+    fn has_any_file(&self) -> io::Result<bool> {
+        let (walk, mut found) = (walk::Options { read: None, ..self.options.walk.clone() }, false);
+        walk::walk(".", "", &walk, |entry| {
+            found = self.wants(entry);
+            Ok::<_, io::Error>(if found { Step::Stop } else { Step::Continue })
+        })?;
+        Ok(found)
     }
 
     fn file<'i>(
@@ -165,6 +191,7 @@ impl<'a> Rg<'a> {
                 let mut sink = printer.sink_with_path(&*pattern, name);
                 open()?.search(searcher, pattern, &mut sink).map(|()| sink.has_match())
             }
+            Printer::Json(json) => json.file(name, open()?, searcher, pattern),
             Printer::Paths(out) => {
                 if operand {
                     open()?;

@@ -15,6 +15,7 @@ pub enum Mode {
     #[default]
     Lines,
     Summary(SummaryKind),
+    Json,
     Files,
     Types,
     Version,
@@ -58,6 +59,8 @@ pub struct Options {
     pub with_name: Option<bool>,
     pub null_after_name: bool,
     pub include_zero: bool,
+    json: bool,
+    pub line_buffered: bool,
     pub quiet: bool,
     pub silent: bool,
 }
@@ -89,6 +92,7 @@ struct Pending {
     vimgrep: bool,
     heading: bool,
     only_matching: bool,
+    replaces: bool,
     before: Option<usize>,
     after: Option<usize>,
     context: usize,
@@ -239,6 +243,7 @@ impl Options {
         let printer = &mut self.printer.0;
         match flag {
             "--files" => self.mode = Mode::Files,
+            "--json" => self.json = true,
             "--type-list" => self.mode = Mode::Types,
             "-V" | "--version" => self.mode = Mode::Version,
             "-c" | "--count" => self.mode = Mode::Summary(SummaryKind::Count),
@@ -259,7 +264,10 @@ impl Options {
             "-o" | "--only-matching" => p.only_matching = true,
             "-0" | "--null" => self.null_after_name = true,
             "-b" | "--byte-offset" => _ = printer.byte_offset(true),
-            "-r" | "--replace" => _ = printer.replacement(Some(value()?.into())),
+            "-r" | "--replace" => {
+                printer.replacement(Some(value()?.into()));
+                p.replaces = true;
+            }
             "--trim" => _ = printer.trim_ascii(true),
             "-M" | "--max-columns" => {
                 printer.max_columns(Some(number(&value()?)?).filter(|&most| most > 0));
@@ -281,8 +289,7 @@ impl Options {
                 "never" | "auto" => {}
                 other => return Err(unsupported(format!("--color={other}"))),
             },
-            // A pipe here is read when its writer ends.
-            "--line-buffered" => {}
+            "--line-buffered" => self.line_buffered = true,
             _ => return Ok(false),
         }
         Ok(true)
@@ -294,6 +301,13 @@ impl Options {
                 return Err("usage: rg [OPTIONS] PATTERN [PATH ...]".into());
             }
             self.patterns.push(self.operands.remove(0));
+        }
+        if self.json {
+            if self.mode != Mode::Lines || self.quiet || p.replaces {
+                return Err(unsupported("--json with -c, -l, -q, -r or --files"));
+            }
+            // The summary counts every byte searched.
+            (self.mode, self.reads_all) = (Mode::Json, true);
         }
         if self.mode == Mode::Summary(SummaryKind::Count) && p.only_matching {
             self.mode = Mode::Summary(SummaryKind::CountMatches);
@@ -315,7 +329,7 @@ impl Options {
             .line_terminator(self.settings.terminator)
             .invert_match(self.invert)
             .multi_line(self.settings.across_lines)
-            .line_number(p.line_number.unwrap_or(column))
+            .line_number(p.line_number.unwrap_or(column || self.json))
             .before_context(before)
             .after_context(after);
         let separator = p.separator.map(Vec::from);

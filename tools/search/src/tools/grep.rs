@@ -5,12 +5,12 @@ use std::io;
 use grep_matcher::LineTerminator;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkMatch};
 use toolcell_sdk::{Error, Result, anyhow, data, tool};
+use utility::reason;
 
 use super::lines::Lines;
 use super::{Results, glob as selecting, legible_path, locate, options};
 use crate::input::Input;
 use crate::pattern::{Case, Pattern, Settings};
-use crate::shell::reason;
 use crate::walk::{self, Reading, Step, What};
 
 #[data]

@@ -9,8 +9,8 @@ pub use grep::grep_files;
 pub use names::search_files;
 use toolcell_sdk::{Page, Result, anyhow, bail};
 pub use tree::directory_tree;
+use utility::reason;
 
-use crate::shell::reason;
 use crate::walk::{Entry, Glob, Options, Skip};
 
 const NO_MATCHES: &str = "No matches found";

@@ -5,8 +5,9 @@ mod options;
 use std::io::{self, Write};
 
 use toolcell_sdk::attributes::{self, Kind, Status};
+use utility::Output;
 
-use crate::shell::{self, Complaints, Failure, Output};
+use crate::shell::{self, Complaints, Failure};
 use crate::walk::{self, Links, Step, What};
 use options::{Globs, Options, Size};
 

@@ -25,37 +25,59 @@ pub fn fill(array: &Array, values: impl IntoIterator<Item = Value>) -> usize {
     table.len()
 }
 
-/// The language promises no order, but scripts lean on gawk's: an array that began with a whole
-/// number counts upwards after its other keys, and any other follows gawk's hash table.
+/// The language promises no order, but scripts lean on gawk's. An array's first key picks one of
+/// three kinds of table. The keys that it cannot hold go to another such array, which comes first.
 pub fn keys(table: &Table) -> Vec<Bytes> {
-    if table.first().is_none_or(|(key, _)| whole_number(key).is_none()) {
-        return hash_order(table.keys());
-    }
-    let (mut numbers, others): (Vec<_>, Vec<_>) =
-        table.keys().partition(|key| whole_number(key).is_some());
-    numbers.sort_by_cached_key(|key| whole_number(key));
-    hash_order(others.into_iter()).into_iter().chain(numbers.into_iter().cloned()).collect()
+    in_order(table.keys().cloned().collect())
 }
 
-fn whole_number(key: &[u8]) -> Option<i32> {
-    let plain = matches!(key, [b'0'] | [b'1'..=b'9', ..]);
+fn in_order(keys: Vec<Bytes>) -> Vec<Bytes> {
+    let Some(first) = keys.first().and_then(|key| integer(key)) else {
+        return hash_order(keys, 1, text_hash);
+    };
+    let fits = |key: &Bytes| integer(key).is_some_and(|number| number >= 0 || first < 0);
+    let (mut numbers, others): (Vec<_>, Vec<_>) = keys.into_iter().partition(fits);
+    if first < 0 {
+        numbers = hash_order(numbers, 2, integer_hash);
+    } else {
+        numbers.sort_by_cached_key(|key| integer(key));
+    }
+    in_order(others).into_iter().chain(numbers).collect()
+}
+
+fn integer(key: &[u8]) -> Option<i32> {
+    let plain = matches!(key, [b'0'] | [b'1'..=b'9', ..] | [b'-', b'1'..=b'9', ..]);
     str::from_utf8(key).ok().filter(|_| plain)?.parse().ok()
 }
 
-/// A table grows when its chains average three keys, and a key joins its chain at the front.
-fn hash_order<'a>(mut keys: impl Iterator<Item = &'a Bytes>) -> Vec<Bytes> {
-    let step = |hash: u32, &byte: &u8| hash.wrapping_mul(65599).wrapping_add(byte as i8 as u32);
-    let mut order = Vec::new();
+fn text_hash(key: &[u8]) -> u32 {
+    key.iter().fold(0, |hash, &byte| hash.wrapping_mul(65599).wrapping_add(byte as i8 as u32))
+}
+
+fn integer_hash(key: &[u8]) -> u32 {
+    let mix = |hash: u32, (left, right)| {
+        let hash: u32 = hash ^ hash << left;
+        hash.wrapping_add(hash >> right)
+    };
+    [(3, 5), (4, 17), (25, 6)].into_iter().fold(integer(key).unwrap_or(0) as u32, mix)
+}
+
+/// A table grows when its chains average three keys, and a chain gains links at its front.
+fn hash_order(keys: Vec<Bytes>, keys_per_link: usize, hash: fn(&[u8]) -> u32) -> Vec<Bytes> {
+    let (mut keys, mut order) = (keys.into_iter(), Vec::new());
     for buckets in BUCKETS {
-        let room = 3 * buckets - 1;
-        order.extend(keys.by_ref().take(room - order.len()).cloned());
-        order.reverse();
-        order.sort_by_cached_key(|key| key.iter().fold(0, step) as usize % buckets);
-        match keys.next() {
-            Some(key) => order.push(key.clone()),
-            None => break,
+        let room = 3 * buckets - 1 - order.len();
+        let keys_so_far = order.into_iter().chain(keys.by_ref().take(room));
+        let mut placed: Vec<_> =
+            keys_so_far.map(|key| (hash(&key) as usize % buckets, key)).collect();
+        placed.sort_by_key(|(bucket, _)| *bucket);
+        let chains = placed.chunk_by(|a, b| a.0 == b.0);
+        let links = chains.flat_map(|chain| chain.chunks(keys_per_link).rev());
+        order = links.flatten().map(|(_, key)| key.clone()).collect();
+        if keys.len() == 0 {
+            break;
         }
     }
-    order.extend(keys.cloned());
+    order.extend(keys);
     order
 }

@@ -83,10 +83,11 @@ impl Machine<'_> {
                 Value::Number(based.unwrap_or_else(|| value.number()))
             }
             Builtin::Sort { indices } => self.sort(indices, args)?.into(),
-            Builtin::IsArray => matches!(self.eval(&args[0])?, Value::Array(_)).into(),
-            Builtin::TypeOf => match self.eval(&args[0])? {
+            Builtin::IsArray => matches!(self.peek(&args[0])?, Value::Array(_)).into(),
+            Builtin::TypeOf => match self.peek(&args[0])? {
                 Value::Array(_) => "array".into(),
                 Value::Unset => "untyped".into(),
+                Value::Blank => "unassigned".into(),
                 Value::Number(_) => "number".into(),
                 value if value.numeric().is_some() => "strnum".into(),
                 _ => "string".into(),

@@ -186,7 +186,11 @@ impl Machine<'_> {
             Expr::Constant(value) => value.clone(),
             Expr::Regex(_) => self.regex(expr)?.is_match(&self.whole_record()?)?.into(),
             Expr::Place(Place::Variable(slot)) if *slot != Slot::Global(NF) => {
-                self.slot(*slot).clone()
+                let variable = self.slot(*slot);
+                if let Value::Unset = variable {
+                    *variable = Value::Blank;
+                }
+                variable.clone()
             }
             Expr::Place(place) => {
                 let location = self.locate(place)?;
@@ -225,6 +229,13 @@ impl Machine<'_> {
             Expr::Builtin(builtin, arguments) => self.builtin(*builtin, arguments)?,
             Expr::Getline(source, target) => self.getline(source, target.as_ref())?,
         })
+    }
+
+    /// Evaluates what may be an array, or be about to become one.
+    pub fn peek(&mut self, expr: &Expr) -> Flow<Value> {
+        let Expr::Place(place) = expr else { return self.eval(expr) };
+        let location = self.locate(place)?;
+        Ok(self.load(&location)?)
     }
 
     fn assign(&mut self, place: &Place, operator: Option<Arithmetic>, expr: &Expr) -> Flow<Value> {
@@ -289,7 +300,7 @@ impl Machine<'_> {
     fn call(&mut self, function: usize, arguments: &[Expr]) -> Flow<Value> {
         let Function { name, parameters, body } = &self.program.functions[function];
         let Some(body) = body else { bail!("function `{name}` not defined") };
-        let values = arguments.iter().map(|expr| self.eval(expr)).collect::<Flow<Vec<_>>>()?;
+        let values = arguments.iter().map(|expr| self.peek(expr)).collect::<Flow<Vec<_>>>()?;
         let frame = self.stack.len();
         self.stack.extend(values);
         self.stack.resize(frame + parameters, Value::Unset);

@@ -15,7 +15,7 @@ pub fn text(value: Value, format: &Value) -> Result<Bytes> {
     let mut out = Vec::new();
     match value {
         Value::Text(text) | Value::Input(text) => return Ok(text),
-        Value::Unset => {}
+        Value::Unset | Value::Blank => {}
         Value::Array(_) => bail!("attempt to use an array in a scalar context"),
         Value::Number(n) if !n.is_finite() => out.extend(non_finite(n)),
         Value::Number(n) if n as i64 as f64 == n && n.abs() < 1e18 => write!(out, "{}", n as i64)?,

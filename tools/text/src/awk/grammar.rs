@@ -135,7 +135,14 @@ impl Parser {
         while let Some(op) = arithmetic(self.symbol()).filter(|_| symbols.contains(&self.symbol()))
         {
             self.at += 1;
-            left = Expr::Arithmetic(op, [left, operand(self)?].into());
+            let right = operand(self)?;
+            // gawk finds this before it runs anything.
+            if matches!(op, Arithmetic::Divide | Arithmetic::Remainder)
+                && matches!(right, Expr::Constant(Value::Number(0.0)))
+            {
+                bail!("division by zero attempted");
+            }
+            left = Expr::Arithmetic(op, [left, right].into());
         }
         Ok(left)
     }
@@ -160,7 +167,10 @@ impl Parser {
             return operand(self);
         };
         self.at += 1;
-        Ok(Expr::Arithmetic(sign, [number(0.0), self.prefixed(operand)?].into()))
+        Ok(match (sign, self.prefixed(operand)?) {
+            (Arithmetic::Subtract, Expr::Constant(Value::Number(size))) => number(0.0 - size),
+            (_, operand) => Expr::Arithmetic(sign, [number(0.0), operand].into()),
+        })
     }
 
     /// Assignment is parsed here, hard against its target, since awk allows `a && b = c`.

@@ -36,7 +36,8 @@ impl Reader {
             }
             let rest = &self.buffer[self.start..];
             match find(terminator, rest, self.ended)? {
-                // A terminator that touches the buffer's end may go on beyond it.
+                Some(end) if matches!(terminator, Terminator::Byte(_)) => break end,
+                // Any other terminator that touches the buffer's end may go on beyond it.
                 Some(end) if end.end < rest.len() || self.ended => break end,
                 None if self.ended && rest.is_empty() => return Ok(None),
                 None if self.ended => break rest.len()..rest.len(),
@@ -48,12 +49,20 @@ impl Reader {
         Ok(Some((&rest[..end.start], &rest[end])))
     }
 
-    /// Doubles what is held, so that searching it again keeps a long record linear.
+    /// Takes what a pipe has, without waiting for more. But a long record is doubled, so that
+    /// searching it again stays linear.
     fn fill(&mut self) -> Result {
         self.buffer.drain(..std::mem::take(&mut self.start));
-        let wanted = self.buffer.len().max(BUFFER_BYTES);
-        self.buffer.reserve(wanted);
-        self.ended = (&mut self.source).take(wanted as u64).read_to_end(&mut self.buffer)? < wanted;
+        let held = self.buffer.len();
+        if held < BUFFER_BYTES {
+            self.buffer.resize(held + BUFFER_BYTES, 0);
+            let count = self.source.read(&mut self.buffer[held..]);
+            self.buffer.truncate(held + *count.as_ref().unwrap_or(&0));
+            self.ended = count? == 0;
+        } else {
+            self.buffer.reserve(held);
+            self.ended = (&mut self.source).take(held as u64).read_to_end(&mut self.buffer)? < held;
+        }
         Ok(())
     }
 }

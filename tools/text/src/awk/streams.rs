@@ -91,7 +91,7 @@ impl Streams {
         let (output, status) = crate::shell(command, input)?;
         match &mut self.in_place {
             Some(file) => file.write_all(&output)?,
-            None => self.stdout.get_mut().write_all(&output)?,
+            None => utility::Pipe.write_all(&output)?,
         }
         Ok(status)
     }

@@ -8,8 +8,11 @@ pub type Bytes = Rc<Vec<u8>>;
 
 #[derive(Clone, Default)]
 pub enum Value {
+    /// It may yet become an array.
     #[default]
     Unset,
+    /// Never assigned, but read as a scalar, which it must stay.
+    Blank,
     Number(f64),
     Text(Bytes),
     /// Text from outside the program, which compares as a number if it looks like one.
@@ -26,14 +29,14 @@ impl Value {
         match self {
             Self::Number(number) => *number,
             Self::Text(text) | Self::Input(text) => numeric_prefix(text.trim_ascii_start()).0,
-            Self::Unset | Self::Array(_) => 0.0,
+            Self::Unset | Self::Blank | Self::Array(_) => 0.0,
         }
     }
 
     /// The number that this is in a comparison, if it is one.
     pub fn numeric(&self) -> Option<f64> {
         match self {
-            Self::Unset => Some(0.0),
+            Self::Unset | Self::Blank => Some(0.0),
             Self::Number(number) => Some(*number),
             Self::Input(text) => {
                 let text = text.trim_ascii();

@@ -33,7 +33,8 @@ impl<'a> Comparison<'a> {
         let mut input = InternedInput::default();
         input.update_before(old[..old.len() - tail].iter().map(|line| essence(settings, line)));
         input.update_after(new[..new.len() - tail].iter().map(|line| essence(settings, line)));
-        let mut diff = Diff::compute(Algorithm::Myers, &input);
+        let algorithm = if settings.minimal { Algorithm::MyersMinimal } else { Algorithm::Myers };
+        let mut diff = Diff::compute(algorithm, &input);
         diff.postprocess_no_heuristic(&input);
         let mut changes = Vec::new();
         for hunk in diff.hunks() {

@@ -15,6 +15,13 @@ use crate::regex::{Dialect, Flags, Regex};
 const LINE_FORMATS: [&str; 3] =
     ["--old-line-format", "--new-line-format", "--unchanged-line-format"];
 
+const GROUP_FORMATS: [&str; 4] = [
+    "--old-group-format",
+    "--new-group-format",
+    "--unchanged-group-format",
+    "--changed-group-format",
+];
+
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Style {
     #[default]
@@ -44,6 +51,9 @@ pub struct Settings {
     labels: Vec<String>,
     /// For old, new and unchanged lines.
     line_formats: [Option<String>; 3],
+    /// For runs of old, new and unchanged lines, and for old ones with the new in their place.
+    group_formats: [Option<String>; 4],
+    minimal: bool,
     blanks: Blanks,
     ignore_case: bool,
     ignore_blank_lines: bool,
@@ -81,6 +91,10 @@ pub fn main(mut options: Options) -> Result<u8> {
             _ if let Some(kind) = LINE_FORMATS.iter().position(|known| *known == flag) => {
                 (s.style, s.line_formats[kind]) = (Style::Formats, Some(options.value()?));
             }
+            _ if let Some(kind) = GROUP_FORMATS.iter().position(|known| *known == flag) => {
+                (s.style, s.group_formats[kind]) = (Style::Formats, Some(options.value()?));
+            }
+            "-d" | "--minimal" => s.minimal = true,
             "--normal" => s.style = Style::Normal,
             "-y" | "--side-by-side" => s.style = Style::Columns,
             "-W" | "--width" => s.width = options.number::<u16>()?.into(),

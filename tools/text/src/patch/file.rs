@@ -14,6 +14,9 @@ use super::parser::{FilePatch, Parser};
 use crate::diff::shell_quoted;
 use crate::in_place::copy;
 
+/// GNU's makes the file of `-o` for its owner alone.
+const OUTPUT_MODE: u32 = 0o600;
+
 pub struct Patcher<'s> {
     settings: &'s Settings,
     pub messages: Box<dyn Write>,
@@ -86,6 +89,9 @@ impl<'s> Patcher<'s> {
             self.not_found(&patch, hunks?.len())?;
             return Ok(false);
         };
+        if Path::new(&source).is_symlink() {
+            return self.pass_over_link(&patch, &source, &hunks?).map(|()| false);
+        }
         let old = if exists(&source) { Some(utility::read(&source)?) } else { None };
         let answer = self.check_existence(&patch, &source, old.as_deref(), ends_empty)?;
         if answer == Answer::Reverse {
@@ -169,6 +175,14 @@ impl<'s> Patcher<'s> {
             self.note(format_args!("Skipping patch."))?;
         }
         self.summarise(hunks, hunks, "ignored", None)
+    }
+
+    fn pass_over_link(&mut self, patch: &FilePatch, path: &str, hunks: &[Hunk]) -> Result {
+        let name = shell_quoted(path);
+        writeln!(self.messages, "File {name} is not a regular file -- refusing to patch")?;
+        let mut outcome = Outcome { failed: hunks.len(), skipped: true, ..Outcome::default() };
+        hunks.iter().try_for_each(|hunk| hunk.write(&mut outcome.rejects, 0))?;
+        self.reject(patch, path, hunks.len(), &outcome)
     }
 
     fn check_existence(
@@ -295,7 +309,13 @@ impl<'s> Patcher<'s> {
     fn save(&mut self, patch: &FilePatch, source: &str, path: &str, outcome: &Outcome) -> Result {
         let settings = self.settings;
         if let Some(output) = &settings.output {
-            return self.add_to(output, &outcome.content);
+            let is_new = output != "-" && !exists(output);
+            self.add_to(output, &outcome.content)?;
+            return if is_new {
+                attributes::set_mode(output, OUTPUT_MODE).context(output)
+            } else {
+                Ok(())
+            };
         }
         if let Some(folder) = Path::new(path).parent().filter(|_| !exists(path)) {
             fs::create_dir_all(folder).context(path)?;

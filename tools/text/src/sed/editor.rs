@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
+use std::path::Path;
 
 use utility::Result;
 
@@ -57,7 +58,7 @@ struct Editor<'a> {
 pub fn run(script: &Script, settings: &Settings, names: Vec<String>) -> Result<u8> {
     let open = |name: &String| {
         let is_out = name == "/dev/stdout" && settings.in_place.is_none();
-        (!is_out).then(|| Sink::open(name, settings.newline)).transpose()
+        (!is_out).then(|| Sink::open(name, settings)).transpose()
     };
     let files = match script.outputs.iter().map(open).collect() {
         Ok(files) => files,
@@ -67,7 +68,7 @@ pub fn run(script: &Script, settings: &Settings, names: Vec<String>) -> Result<u
         script,
         settings,
         input: Input::new(settings, names),
-        out: Sink::open("/dev/stdout", settings.newline)?,
+        out: Sink::open("/dev/stdout", settings)?,
         files,
         readers: BTreeMap::new(),
         pattern: Space::default(),
@@ -107,8 +108,11 @@ impl<'a> Editor<'a> {
         self.hold.text.clear();
         self.readers.clear();
         if let Some(suffix) = &self.settings.in_place {
-            let path = self.input.name();
-            self.out.in_place = Some(InPlace::new(path, backup_name(path, suffix)));
+            let mut path = self.input.name().to_owned();
+            if self.settings.follow_links && Path::new(&path).is_symlink() {
+                path = std::fs::canonicalize(&path)?.to_string_lossy().into_owned();
+            }
+            self.out.in_place = Some(InPlace::new(&path, backup_name(&path, suffix)));
         }
         while !self.input.is_last()? {
             self.pattern.text.clear();

@@ -46,6 +46,9 @@ impl<'a> Input<'a> {
     fn open(&mut self) -> Option<File> {
         for name in self.names.by_ref() {
             match utility::open(&name) {
+                Ok(_) if self.settings.unbuffered && utility::is_stdin(&name) => {
+                    return Some((name, BufReader::with_capacity(1, Box::new(utility::BareStdin))));
+                }
                 Ok(file) => return Some((name, BufReader::with_capacity(BUFFER_BYTES, file))),
                 Err(error) => {
                     eprintln!("sed: can't read {name}: {}", utility::reason(&error));

@@ -20,6 +20,9 @@ pub struct Settings {
     separate: bool,
     /// The backup's suffix, which may be empty.
     in_place: Option<String>,
+    follow_links: bool,
+    /// No more is read than the script needs, and each line is written at once.
+    unbuffered: bool,
     /// What ends a line.
     newline: u8,
     /// Where `l` wraps.
@@ -44,8 +47,10 @@ pub fn main(mut options: Options) -> Result<u8> {
                 settings.in_place = Some(options.optional_value().unwrap_or_default());
                 settings.separate = true;
             }
-            // Links are always followed, nothing translates line ends, and no reader can see buffering.
-            "--follow-symlinks" | "-b" | "--binary" | "-u" | "--unbuffered" => {}
+            "--follow-symlinks" => settings.follow_links = true,
+            "-u" | "--unbuffered" => settings.unbuffered = true,
+            // Nothing translates line ends.
+            "-b" | "--binary" => {}
             _ => unsupported!("{flag}"),
         }
     }

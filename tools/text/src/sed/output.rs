@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Write};
 
 use utility::{Context, Result};
 
+use super::Settings;
 use crate::escape;
 use crate::in_place::InPlace;
 
@@ -18,16 +19,20 @@ pub struct Sink {
 }
 
 impl Sink {
-    pub fn open(name: &str, newline: u8) -> Result<Self> {
+    pub fn open(name: &str, settings: &Settings) -> Result<Self> {
         let writer: Box<dyn Write> = match name {
-            "/dev/stdout" => Box::new(utility::stdout()),
+            "/dev/stdout" => {
+                let mut out = utility::stdout();
+                out.by_line = settings.unbuffered;
+                Box::new(out)
+            }
             "/dev/stderr" => Box::new(io::stderr()),
             _ => {
                 let file = File::create(name).context(format_args!("couldn't open file {name}"))?;
                 Box::new(BufWriter::new(file))
             }
         };
-        Ok(Self { writer, in_place: None, newline, owes_newline: false })
+        Ok(Self { writer, in_place: None, newline: settings.newline, owes_newline: false })
     }
 
     fn put(&mut self, bytes: &[u8]) -> Result {

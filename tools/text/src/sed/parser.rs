@@ -234,7 +234,10 @@ impl<'a> Parser<'a> {
         match source {
             [] if flags == Flags::default() => Ok(None),
             [] => bail!("cannot specify modifiers on empty regexp"),
-            _ => Regex::new(source, Dialect::Sed { extended: self.extended }, flags).map(Some),
+            _ => {
+                let dialect = Dialect::Sed { extended: self.extended };
+                Regex::new(&escape::spell_signs(source), dialect, flags).map(Some)
+            }
         }
     }
 
