@@ -198,6 +198,10 @@ fn the_log_masks_a_granted_value_of_four_bytes_and_no_shorter_one() {
     let mut call = scratch.command(&["call", "read_file", r#"{"path": "abc-wxyz"}"#]);
     call.envs([("SHORT", "abc"), ("LONG", "wxyz")]).output().unwrap();
     assert!(log(&scratch).contains(r#""paths":["abc-[granted]"]"#));
+    // The log cuts a name after 512 characters, which is in the middle of this one's secret.
+    let path = json!({"path": format!("{}wxyz", "a/".repeat(255))}).to_string();
+    scratch.command(&["call", "read_file", &path]).env("LONG", "wxyz").output().unwrap();
+    assert!(log(&scratch).contains(r#"a/[g"]"#));
 }
 
 #[test]

@@ -29,13 +29,15 @@ fn short(name: &str) -> String {
     head(name, MAX_NAME_CHARACTERS).to_owned()
 }
 
-fn list(names: &mut Vec<String>, name: &str) {
-    if names.len() < MAX_LISTED {
-        names.push(short(name));
-    }
-}
-
 impl Record {
+    /// A secret is masked before the name is cut, or its start could stay.
+    fn list(&self, names: &mut Vec<String>, name: &str) {
+        if names.len() < MAX_LISTED {
+            let mask = |name: String, secret: &String| name.replace(secret, "[granted]");
+            names.push(short(&self.0.secrets.iter().fold(name.to_owned(), mask)));
+        }
+    }
+
     pub fn begin(session: &Session, call: &Call) -> Self {
         let entry = Entry {
             identity: Some(session.identity.clone()),
@@ -57,11 +59,11 @@ impl Record {
     }
 
     pub fn names(&self, path: &str) {
-        list(&mut self.0.entry.lock().paths, path);
+        self.list(&mut self.0.entry.lock().paths, path);
     }
 
     pub fn runs(&self, program: &str) {
-        list(&mut self.0.entry.lock().programs, program);
+        self.list(&mut self.0.entry.lock().programs, program);
     }
 
     pub fn approved(&self, route: &str) {
@@ -78,7 +80,7 @@ impl Record {
             .collect();
         paths.sort_unstable();
         paths.dedup();
-        paths.iter().for_each(|path| list(&mut entry.changed, path));
+        paths.iter().for_each(|path| self.list(&mut entry.changed, path));
         entry.detail =
             (paths.len() > MAX_LISTED).then(|| format!("{} in all", count(paths.len(), "path")));
         entry.commit = Some(id.to_owned());
@@ -104,10 +106,6 @@ impl Drop for Line {
     fn drop(&mut self) {
         let entry = self.entry.get_mut();
         entry.micros = self.started.elapsed().as_micros().try_into().ok();
-        for secret in self.secrets.iter() {
-            let names = entry.paths.iter_mut().chain(&mut entry.changed).chain(&mut entry.programs);
-            names.for_each(|name| *name = name.replace(secret, "[granted]"));
-        }
         self.log.record(entry);
     }
 }
