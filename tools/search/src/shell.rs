@@ -4,75 +4,28 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::str::FromStr;
 
-use utility::{Output, reason};
+use utility::{Error, Output, reason};
 
 use crate::walk::{Entry, What};
 
-/// What ends a command early.
-#[derive(Debug)]
-pub enum Failure {
-    /// A flag, pattern or expression that cannot be run as it was meant.
-    Usage(String),
-    Io(io::Error),
-}
-
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Self {
-        Self::Io(error)
-    }
-}
-
-impl From<utility::Error> for Failure {
-    fn from(error: utility::Error) -> Self {
-        match error {
-            utility::Error::Failed(message) => Self::Usage(message),
-            utility::Error::Unsupported(what) => unsupported(what),
-            utility::Error::Closed => Self::Io(io::ErrorKind::BrokenPipe.into()),
-        }
-    }
-}
-
-impl From<String> for Failure {
-    fn from(message: String) -> Self {
-        Self::Usage(message)
-    }
-}
-
-impl From<&str> for Failure {
-    fn from(message: &str) -> Self {
-        Self::Usage(message.into())
-    }
-}
-
-impl From<lexopt::Error> for Failure {
-    fn from(error: lexopt::Error) -> Self {
-        match error {
-            lexopt::Error::UnexpectedOption(flag) => unsupported(flag),
-            error => Self::Usage(error.to_string()),
-        }
-    }
-}
-
-pub fn unsupported(what: impl Display) -> Failure {
-    Failure::Usage(format!("{what} is not supported"))
+pub fn unsupported(what: impl Display) -> Error {
+    Error::Unsupported(what.to_string())
 }
 
 /// Runs a command's body. A failure reaches the call's result wherever standard error goes.
-pub fn run(name: &str, failed: u8, body: impl FnOnce(&mut Output) -> Result<u8, Failure>) -> u8 {
+pub fn run(name: &str, failed: u8, body: impl FnOnce(&mut Output) -> Result<u8, Error>) -> u8 {
     let mut out = utility::stdout();
     let message = match body(&mut out).and_then(|status| Ok(out.flush().map(|()| status)?)) {
         Ok(status) => return status,
-        Err(Failure::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => {
-            return toolcell_command::BROKEN_PIPE;
-        }
-        Err(Failure::Io(error)) => reason(&error),
-        Err(Failure::Usage(message)) => message,
+        Err(Error::Closed) => return toolcell_command::BROKEN_PIPE,
+        Err(Error::Unsupported(what)) => format!("{what} is not supported"),
+        Err(Error::Failed(message)) => message,
     };
     toolcell_command::notice(&format!("{name}: {message}"));
     failed
 }
 
-pub fn version(name: &str, out: &mut Output) -> Result<u8, Failure> {
+pub fn version(name: &str, out: &mut Output) -> Result<u8, Error> {
     writeln!(out, "{name} (toolcell) {}", env!("CARGO_PKG_VERSION"))?;
     Ok(0)
 }
@@ -134,16 +87,16 @@ impl Complaints {
 }
 
 /// The value of the flag that was just read.
-pub fn value(parser: &mut lexopt::Parser) -> Result<String, Failure> {
+pub fn value(parser: &mut lexopt::Parser) -> Result<String, Error> {
     Ok(parser.value()?.to_string_lossy().into_owned())
 }
 
-pub fn number<T: FromStr>(text: &str) -> Result<T, Failure> {
+pub fn number<T: FromStr>(text: &str) -> Result<T, Error> {
     text.parse().map_err(|_| format!("invalid number '{text}'").into())
 }
 
 /// The lines of a file that a flag names.
-pub fn lines_of(path: &str) -> Result<Vec<Vec<u8>>, Failure> {
+pub fn lines_of(path: &str) -> Result<Vec<Vec<u8>>, Error> {
     let bytes = utility::read(path)?;
     let lines = bytes.split_inclusive(|&byte| byte == b'\n');
     Ok(lines.map(|line| line.strip_suffix(b"\n").unwrap_or(line).to_vec()).collect())

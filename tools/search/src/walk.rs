@@ -55,6 +55,8 @@ pub struct Entry<'a> {
     /// Empty for a folder that could not be listed, whose own entry came just before.
     pub name: &'a str,
     pub depth: u32,
+    /// The walk has already come upon something in this folder.
+    pub known_to_hold: bool,
     pub status: Option<&'a Status>,
     pub contents: Option<&'a [u8]>,
 }
@@ -122,7 +124,10 @@ pub fn walk<E: From<io::Error>>(
             };
             let status = batch.statuses.get(index).and_then(Option::as_ref);
             let contents = contents.map(Vec::as_slice);
-            skip_below = match visit(&Entry { what, path: shown, name, depth, status, contents })? {
+            let next = batch.entries.get(index + 1);
+            let known_to_hold = next.is_some_and(|next| next.depth > depth && next.name_length > 0);
+            let entry = Entry { what, path: shown, name, depth, known_to_hold, status, contents };
+            skip_below = match visit(&entry)? {
                 Step::Continue => None,
                 Step::SkipBelow(depth) => Some(depth),
                 Step::Stop => return Ok(skipped),

@@ -40,6 +40,12 @@ impl From<io::Error> for Error {
     }
 }
 
+impl From<String> for Error {
+    fn from(message: String) -> Self {
+        Self::Failed(message)
+    }
+}
+
 impl From<&str> for Error {
     fn from(message: &str) -> Self {
         Self::Failed(message.to_owned())

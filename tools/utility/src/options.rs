@@ -19,7 +19,10 @@ pub struct Options {
 
 impl From<lexopt::Error> for Error {
     fn from(error: lexopt::Error) -> Self {
-        Self::Failed(error.to_string())
+        match error {
+            lexopt::Error::UnexpectedOption(flag) => Self::Unsupported(flag),
+            error => Self::Failed(error.to_string()),
+        }
     }
 }
 

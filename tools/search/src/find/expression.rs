@@ -64,7 +64,7 @@ impl Expression {
             Self::Type(letters) => is_one_of(file.letter(), letters)?,
             Self::TargetType(letters) => is_one_of(file.target_letter()?, letters)?,
             Self::Empty => match file.what {
-                What::Folder => fs::read_dir(&*file.path)?.next().is_none(),
+                What::Folder => !file.known_to_hold && fs::read_dir(&*file.path)?.next().is_none(),
                 What::File => file.status()?.size == 0,
                 _ => false,
             },

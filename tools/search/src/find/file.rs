@@ -13,6 +13,8 @@ pub struct File<'p, 's> {
     pub start: &'s str,
     pub depth: u32,
     pub what: What,
+    /// A folder that need not be listed to see that it is not empty.
+    pub known_to_hold: bool,
     pub status: Option<Status>,
 }
 

@@ -65,7 +65,7 @@ impl Run<'_> {
             Kind::Other => What::Special,
         };
         let path = start.into();
-        self.tree(&File { path, start, depth: 0, what, status: Some(status) })
+        self.tree(&File { path, start, depth: 0, what, known_to_hold: false, status: Some(status) })
     }
 
     /// Visits a file and all that is below it.
@@ -101,7 +101,9 @@ impl Run<'_> {
             }
             let mut step = Step::Continue;
             let (path, status) = (entry.path.into(), entry.status.copied());
-            let file = File { path, start: top.start, depth, what: entry.what, status };
+            // With `-depth`, a folder's entries may be gone by the time that it is visited.
+            let (what, known_to_hold) = (entry.what, entry.known_to_hold && !command.depth_first);
+            let file = File { path, start: top.start, depth, what, known_to_hold, status };
             match entry.what {
                 what if what != What::LinkBroken && self.complaints.about(entry) => {}
                 _ if stepwise => self.tree(&file)?,

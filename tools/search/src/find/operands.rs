@@ -6,9 +6,10 @@ use std::ops::Range;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
+use utility::Error;
 
 use super::expression::Bits;
-use crate::shell::{Failure, number, unsupported};
+use crate::shell::{number, unsupported};
 
 const SECOND: f64 = 1e9;
 const MINUTE: f64 = 60.0 * SECOND;
@@ -33,13 +34,13 @@ fn relative_to(exact: Range<i128>, side: Ordering) -> Range<i128> {
 }
 
 /// The amounts that, rounded up to whole units, compare as asked.
-pub fn count(text: &str, unit: i128) -> Result<Range<i128>, Failure> {
+pub fn count(text: &str, unit: i128) -> Result<Range<i128>, Error> {
     let (side, units) = comparison(text);
     let most = i128::from(number::<u64>(units)?) * unit;
     Ok(relative_to(most - unit + 1..most + 1, side))
 }
 
-pub fn size(text: &str) -> Result<Range<i128>, Failure> {
+pub fn size(text: &str) -> Result<Range<i128>, Error> {
     let units = [('c', 1), ('w', 2), ('b', 512), ('k', 1 << 10), ('M', 1 << 20), ('G', 1 << 30)];
     let given = units.iter().find_map(|&(letter, unit)| Some((text.strip_suffix(letter)?, unit)));
     let (digits, unit) = given.unwrap_or((text, 512));
@@ -47,16 +48,16 @@ pub fn size(text: &str) -> Result<Range<i128>, Failure> {
 }
 
 /// An age in days is rounded down.
-pub fn days_ago(text: &str) -> Result<Range<i128>, Failure> {
+pub fn days_ago(text: &str) -> Result<Range<i128>, Error> {
     ago(text, DAY, 1.0)
 }
 
 /// An age in minutes is rounded up, but `-n` still takes in all that is younger than n.
-pub fn minutes_ago(text: &str) -> Result<Range<i128>, Failure> {
+pub fn minutes_ago(text: &str) -> Result<Range<i128>, Error> {
     ago(text, MINUTE, if text.starts_with('-') { 1.0 } else { 0.0 })
 }
 
-fn ago(text: &str, unit: f64, extra: f64) -> Result<Range<i128>, Failure> {
+fn ago(text: &str, unit: f64, extra: f64) -> Result<Range<i128>, Error> {
     let (side, units) = comparison(text);
     let age = (number::<f64>(units)? + extra) * unit;
     let oldest = Timestamp::now().as_nanosecond() - i128::from(age as i64);
@@ -64,7 +65,7 @@ fn ago(text: &str, unit: f64, extra: f64) -> Result<Range<i128>, Failure> {
 }
 
 /// In nanoseconds since 1970.
-pub fn date(text: &str) -> Result<i128, Failure> {
+pub fn date(text: &str) -> Result<i128, Error> {
     utility::time::require_utc()?;
     let zone = TimeZone::UTC;
     let now = Timestamp::now().to_zoned_datetime(zone.clone());
@@ -89,7 +90,7 @@ pub fn date(text: &str) -> Result<i128, Failure> {
     Ok(found.as_nanosecond())
 }
 
-pub fn mode(text: &str) -> Result<(Bits, u32), Failure> {
+pub fn mode(text: &str) -> Result<(Bits, u32), Error> {
     let (bits, mode) = match text.split_at_checked(1) {
         Some(("-", rest)) => (Bits::All, rest),
         Some(("/", rest)) => (Bits::Any, rest),
@@ -119,7 +120,7 @@ fn clause(mode: u32, text: &str) -> Option<u32> {
     })
 }
 
-pub fn types(text: String) -> Result<String, Failure> {
+pub fn types(text: String) -> Result<String, Error> {
     match text.split(',').all(|letter| letter.len() == 1 && "bcdflps".contains(letter)) {
         true => Ok(text),
         false => Err(format!("unknown argument to -type: {text}").into()),

@@ -4,7 +4,7 @@ use std::iter::Peekable;
 
 use toolcell_posix_regex::{Dialect, Syntax, translate};
 use toolcell_sdk::attributes::{self, Status};
-use utility::reason;
+use utility::{Error, reason};
 
 use super::exec::Exec;
 use super::expression::{Bits, Expression};
@@ -12,7 +12,7 @@ use super::file::Clock;
 use super::operands;
 use super::printf::Format;
 use crate::glob::Whole;
-use crate::shell::{Failure, number, unsupported};
+use crate::shell::{number, unsupported};
 use crate::walk::Links;
 
 pub struct Command {
@@ -37,10 +37,10 @@ struct Parser {
     deletes: bool,
 }
 
-type Parsed = Result<Expression, Failure>;
+type Parsed = Result<Expression, Error>;
 
 impl Command {
-    pub fn parse(args: Vec<String>) -> Result<Self, Failure> {
+    pub fn parse(args: Vec<String>) -> Result<Self, Error> {
         let mut args = args.into_iter().peekable();
         args.next();
         let (mut links, mut follow_starts) = (Links::Listed, false);
@@ -77,7 +77,7 @@ fn joined(parts: Vec<Expression>, join: fn(Vec<Expression>) -> Expression) -> Ex
 }
 
 impl Parser {
-    fn finish(mut self) -> Result<Command, Failure> {
+    fn finish(mut self) -> Result<Command, Error> {
         let mut parts = Vec::new();
         if self.args.peek().is_some() {
             parts.push(self.each()?);
@@ -106,7 +106,7 @@ impl Parser {
         &mut self,
         by: &[&str],
         part: fn(&mut Self) -> Parsed,
-    ) -> Result<Vec<Expression>, Failure> {
+    ) -> Result<Vec<Expression>, Error> {
         let mut parts = vec![part(self)?];
         while self.eat(by) {
             parts.push(part(self)?);
@@ -211,7 +211,7 @@ impl Parser {
         })
     }
 
-    fn option(&mut self, flag: &str) -> Result<bool, Failure> {
+    fn option(&mut self, flag: &str) -> Result<bool, Error> {
         match flag {
             "-maxdepth" => self.command.max_depth = number(&self.value(flag)?)?,
             "-mindepth" => self.command.min_depth = number(&self.value(flag)?)?,

@@ -6,11 +6,11 @@ use std::str::Chars;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use utility::Output;
 use utility::mode;
+use utility::{Error, Output};
 
 use super::file::{Clock, File, unknown_type};
-use crate::shell::{Failure, unsupported};
+use crate::shell::unsupported;
 
 /// Directives that need no more than the walk's entry.
 const OF_NAME: &str = "pPfhHdyl";
@@ -32,7 +32,7 @@ enum Value {
 }
 
 impl Format {
-    pub fn parse(text: &str) -> Result<Self, Failure> {
+    pub fn parse(text: &str) -> Result<Self, Error> {
         let (mut pieces, mut chars) = (Vec::new(), text.chars().peekable());
         while let Some(c) = chars.next() {
             pieces.push(match c {
@@ -74,7 +74,7 @@ fn digits(chars: &mut Peekable<Chars>, radix: u32, most: usize) -> usize {
     digits.take(most).fold(0, |value, digit| value * radix as usize + digit as usize)
 }
 
-fn escape(chars: &mut Peekable<Chars>) -> Result<u8, Failure> {
+fn escape(chars: &mut Peekable<Chars>) -> Result<u8, Error> {
     if chars.peek().is_some_and(|c| c.is_digit(8)) {
         return Ok(digits(chars, 8, 3).to_le_bytes()[0]);
     }
@@ -83,7 +83,7 @@ fn escape(chars: &mut Peekable<Chars>) -> Result<u8, Failure> {
     known.ok_or_else(|| unsupported(format!("\\{letter} in -printf")))
 }
 
-fn field(chars: &mut Peekable<Chars>) -> Result<Piece, Failure> {
+fn field(chars: &mut Peekable<Chars>) -> Result<Piece, Error> {
     /// More digits than these are left over, and so refused.
     const WIDTH_DIGITS: usize = 4;
     let left = chars.next_if_eq(&'-').is_some();

@@ -7,12 +7,12 @@ use std::io;
 
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder};
 use toolcell_posix_regex::Syntax;
-use utility::{Output, is_stdin};
+use utility::{Error, Output, is_stdin};
 
 use crate::glob::{self, Whole};
 use crate::input::{Input, is_folder};
 use crate::pattern::{Digits, Pattern};
-use crate::shell::{self, Complaints, Failure};
+use crate::shell::{self, Complaints};
 use crate::walk::{self, Links, NameRule, Reading, Step, What};
 use options::{Binary, Folders, Language, Options, Report};
 use printer::Printer;
@@ -33,7 +33,7 @@ pub fn main(args: Vec<String>) -> u8 {
     })
 }
 
-fn compile(options: &Options) -> Result<Pattern, Failure> {
+fn compile(options: &Options) -> Result<Pattern, Error> {
     let Options { patterns, settings, .. } = options;
     Ok(match options.language.unwrap_or(Language::Posix(Syntax::Basic)) {
         Language::Posix(syntax) => {
@@ -79,7 +79,7 @@ impl<'a> Grep<'a> {
         Self { options, pattern, searcher, printer, complaints, matched: false }
     }
 
-    fn run(mut self) -> Result<u8, Failure> {
+    fn run(mut self) -> Result<u8, Error> {
         let options = self.options;
         let (files, folders) = (Excluded::files(options)?, Excluded::folders(options)?);
         match &options.operands[..] {
@@ -120,7 +120,7 @@ impl<'a> Grep<'a> {
         self.file(name, Input::operand(path), self.options.operands.len() > 1)
     }
 
-    fn folder(&mut self, path: &str, prefix: &str) -> Result<(), Failure> {
+    fn folder(&mut self, path: &str, prefix: &str) -> Result<(), Error> {
         let options = self.options;
         let mut file_names = Vec::new();
         if let Some((_, true)) = options.file_globs.first() {

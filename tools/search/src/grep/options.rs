@@ -3,9 +3,10 @@
 use grep_matcher::LineTerminator;
 use lexopt::Arg::{Long, Short, Value};
 use toolcell_posix_regex::Syntax;
+use utility::Error;
 
 use crate::pattern::{Case, Extent, Settings};
-use crate::shell::{Failure, lines_of, number, unsupported, value};
+use crate::shell::{lines_of, number, unsupported, value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Language {
@@ -71,7 +72,7 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn parse(args: Vec<String>) -> Result<Self, Failure> {
+    pub fn parse(args: Vec<String>) -> Result<Self, Error> {
         let mut o = Self { separator: Some("--".into()), ..Self::default() };
         o.settings.ascii = toolcell_posix_regex::in_c_locale();
         o.language = match args.first().map(String::as_str) {
@@ -202,7 +203,7 @@ impl Options {
         Ok(o)
     }
 
-    fn speak(&mut self, language: Language) -> Result<(), Failure> {
+    fn speak(&mut self, language: Language) -> Result<(), Error> {
         match self.language.replace(language) {
             Some(other) if other != language => Err("conflicting matchers specified".into()),
             _ => Ok(()),

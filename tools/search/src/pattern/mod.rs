@@ -7,9 +7,10 @@ mod posix;
 
 use grep_matcher::{ByteSet, LineMatchKind, LineTerminator, Match, Matcher};
 use grep_regex::{RegexCaptures, RegexMatcher, RegexMatcherBuilder};
+use memchr::memmem::Finder;
 use regex_automata::meta::Regex;
 use regex_automata::{Anchored, Input};
-use regex_syntax::hir::Hir;
+use regex_syntax::hir::{Hir, HirKind};
 
 use crate::walk::Reading;
 use backtracking::Backtracking;
@@ -55,6 +56,8 @@ pub struct Pattern {
     outline: Option<Hir>,
     /// For POSIX: anchored at a match's start, it finds the longest match there.
     longest: Option<Regex>,
+    /// The whole pattern, if it is plain text: finding that costs less for each line that matches.
+    plain: Option<Finder<'static>>,
 }
 
 enum Engine {
@@ -66,7 +69,16 @@ impl Pattern {
     /// ripgrep's syntax.
     pub fn rust(patterns: &[String], settings: Settings) -> Result<Self, String> {
         let engine = Engine::Linear(linear(patterns, settings)?);
-        Ok(Self { engine, outline: outline(&either(patterns), settings), longest: None })
+        let outline = outline(&either(patterns), settings);
+        let plain = match outline.as_ref().map(Hir::kind) {
+            Some(HirKind::Literal(text))
+                if settings.extent == Extent::Any && !settings.across_lines =>
+            {
+                Some(Finder::new(&text.0).into_owned())
+            }
+            _ => None,
+        };
+        Ok(Self { engine, outline, longest: None, plain })
     }
 
     pub fn perl(patterns: &[String], settings: Settings, digits: Digits) -> Result<Self, String> {
@@ -76,7 +88,7 @@ impl Pattern {
 
     fn backtracking(pattern: &str, settings: Settings, longest: bool) -> Result<Self, String> {
         let (engine, outline) = Backtracking::new(pattern, settings, longest)?;
-        Ok(Self { engine: Engine::Backtracking(engine), outline, longest: None })
+        Ok(Self { engine: Engine::Backtracking(engine), outline, longest: None, plain: None })
     }
 
     /// What lets the host pass over files that cannot match. An inverted search needs them all.
@@ -223,6 +235,9 @@ impl Matcher for Pattern {
 
     fn find_candidate_line(&self, haystack: &[u8]) -> Result<Option<LineMatchKind>, String> {
         Ok(match &self.engine {
+            _ if let Some(plain) = &self.plain => {
+                plain.find(haystack).map(LineMatchKind::Confirmed)
+            }
             Engine::Linear(regex) => regex.find_candidate_line(haystack).unwrap_or_default(),
             Engine::Backtracking(engine) => {
                 engine.candidate(haystack).map(LineMatchKind::Candidate)

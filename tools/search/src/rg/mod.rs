@@ -8,11 +8,11 @@ use std::io::{self, Write};
 use grep_printer::{Standard, Summary, SummaryBuilder, SummaryKind};
 use grep_searcher::{BinaryDetection, Searcher};
 use termcolor::NoColor;
-use utility::Output;
+use utility::{Error, Output};
 
 use crate::input::{Input, is_folder};
 use crate::pattern::{Digits, Pattern};
-use crate::shell::{self, Complaints, Failure};
+use crate::shell::{self, Complaints};
 use crate::walk::{self, Entry, Reading, Step, What};
 use json::Json;
 use options::{Binary, Engine, Mode, Options};
@@ -72,7 +72,7 @@ struct Rg<'a> {
 }
 
 impl<'a> Rg<'a> {
-    fn new(options: &'a mut Options, out: &'a mut Output) -> Result<Self, Failure> {
+    fn new(options: &'a mut Options, out: &'a mut Output) -> Result<Self, Error> {
         let pattern = compile(options)?;
         let piped = (options.operands.is_empty() && options.mode != Mode::Files).then(Input::stdin);
         let piped = piped.transpose()?.filter(|it| !it.is_empty() || std::env::var(PIPED).is_ok());
@@ -110,7 +110,7 @@ impl<'a> Rg<'a> {
         Ok(Self { options, pattern, searcher, printer, piped, complaints, matched: false })
     }
 
-    fn run(mut self) -> Result<u8, Failure> {
+    fn run(mut self) -> Result<u8, Error> {
         match self.piped.take() {
             Some(stdin) => self.file("<stdin>", || Ok(stdin), true)?,
             None if self.options.operands.is_empty() => {

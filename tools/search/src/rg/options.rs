@@ -5,9 +5,10 @@ use grep_printer::{StandardBuilder, SummaryKind};
 use grep_searcher::{Encoding, SearcherBuilder};
 use ignore::types::TypesBuilder;
 use lexopt::Arg::{Long, Short, Value};
+use utility::Error;
 
 use crate::pattern::{Case, Extent, Settings};
-use crate::shell::{Failure, lines_of, number, unsupported, value};
+use crate::shell::{lines_of, number, unsupported, value};
 use crate::walk::{self, Glob, Links, NameRule, Skip};
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -104,7 +105,7 @@ struct Pending {
 }
 
 impl Options {
-    pub fn parse(args: Vec<String>) -> Result<Self, Failure> {
+    pub fn parse(args: Vec<String>) -> Result<Self, Error> {
         let mut o = Self::default();
         let mut p = Pending { separator: Some("--".into()), ..Pending::default() };
         o.walk.skip = Skip {
@@ -138,7 +139,7 @@ impl Options {
     }
 
     /// Takes a flag if it says what matches.
-    fn matching(&mut self, flag: &str, value: Values, p: &mut Pending) -> Result<bool, Failure> {
+    fn matching(&mut self, flag: &str, value: Values, p: &mut Pending) -> Result<bool, Error> {
         match flag {
             "-e" | "--regexp" => {
                 self.patterns.push(value()?);
@@ -190,7 +191,7 @@ impl Options {
     }
 
     /// Takes a flag if it says which files are searched.
-    fn choosing(&mut self, flag: &str, value: Values, p: &mut Pending) -> Result<bool, Failure> {
+    fn choosing(&mut self, flag: &str, value: Values, p: &mut Pending) -> Result<bool, Error> {
         let walk = &mut self.walk;
         match flag {
             "-g" | "--glob" | "--iglob" => {
@@ -239,7 +240,7 @@ impl Options {
     }
 
     /// Takes a flag if it says what is printed.
-    fn printing(&mut self, flag: &str, value: Values, p: &mut Pending) -> Result<bool, Failure> {
+    fn printing(&mut self, flag: &str, value: Values, p: &mut Pending) -> Result<bool, Error> {
         let printer = &mut self.printer.0;
         match flag {
             "--files" => self.mode = Mode::Files,
@@ -295,7 +296,7 @@ impl Options {
         Ok(true)
     }
 
-    fn settle(&mut self, p: Pending) -> Result<(), Failure> {
+    fn settle(&mut self, p: Pending) -> Result<(), Error> {
         if !p.patterns_given && matches!(self.mode, Mode::Lines | Mode::Summary(_)) {
             if self.operands.is_empty() {
                 return Err("usage: rg [OPTIONS] PATTERN [PATH ...]".into());
@@ -348,14 +349,14 @@ impl Options {
 }
 
 /// Gives the value of the flag in hand.
-type Values<'a> = &'a mut dyn FnMut() -> Result<String, Failure>;
+type Values<'a> = &'a mut dyn FnMut() -> Result<String, Error>;
 
-fn plain(flag: &str, text: String) -> Result<String, Failure> {
+fn plain(flag: &str, text: String) -> Result<String, Error> {
     if text.contains('\\') { Err(unsupported(format!("an escape in {flag}"))) } else { Ok(text) }
 }
 
 impl Types {
-    fn rules(&self, chosen: &[(String, bool)]) -> Result<Vec<NameRule>, Failure> {
+    fn rules(&self, chosen: &[(String, bool)]) -> Result<Vec<NameRule>, Error> {
         if chosen.is_empty() {
             return Ok(Vec::new());
         }

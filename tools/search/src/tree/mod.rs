@@ -5,9 +5,9 @@ mod options;
 use std::io::{self, Write};
 
 use toolcell_sdk::attributes::{self, Kind, Status};
-use utility::Output;
+use utility::{Error, Output};
 
-use crate::shell::{self, Complaints, Failure};
+use crate::shell::{self, Complaints};
 use crate::walk::{self, Links, Step, What};
 use options::{Globs, Options, Size};
 
@@ -45,7 +45,7 @@ fn is_folder(what: What) -> bool {
     matches!(what, What::Folder | What::LinkToFolder)
 }
 
-fn read(start: &str, options: &Options, complaints: &mut Complaints) -> Result<Node, Failure> {
+fn read(start: &str, options: &Options, complaints: &mut Complaints) -> Result<Node, Error> {
     let status = attributes::stat(start, true).ok();
     let unopened = status.is_none_or(|status| status.kind != Kind::Folder);
     let what = if unopened { What::File } else { What::Folder };

@@ -1,9 +1,10 @@
 //! tree's flags.
 
 use lexopt::Arg::{Long, Short, Value};
+use utility::Error;
 
 use crate::glob::Whole;
-use crate::shell::{Failure, number, unsupported, value};
+use crate::shell::{number, unsupported, value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Size {
@@ -34,7 +35,7 @@ pub struct Options {
 }
 
 impl Options {
-    pub fn parse(args: Vec<String>) -> Result<Self, Failure> {
+    pub fn parse(args: Vec<String>) -> Result<Self, Error> {
         let mut o = Self { ascii: toolcell_posix_regex::in_c_locale(), ..Self::default() };
         let mut parser = lexopt::Parser::from_iter(args);
         while let Some(arg) = parser.next()? {
@@ -82,7 +83,7 @@ impl Options {
 pub struct Globs(Vec<(Whole, bool)>);
 
 impl Globs {
-    pub fn new(lists: &[String], ignore_case: bool) -> Result<Self, Failure> {
+    pub fn new(lists: &[String], ignore_case: bool) -> Result<Self, Error> {
         let globs = lists.iter().flat_map(|list| list.split('|')).map(|text| {
             let glob = text.strip_suffix('/').unwrap_or(text);
             if glob.contains('/') {
