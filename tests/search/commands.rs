@@ -35,6 +35,16 @@ fn grep_refuses_context_around_a_line_that_it_withholds() {
     assert!(text.starts_with("2\n") && text.contains("not supported (add -a)"), "{text}");
 }
 
+#[test]
+fn grep_refuses_a_word_edge_beside_a_latin_1_letter() {
+    let scratch = Scratch::new();
+    scratch.write("f", b"caf\xe9 noir\n");
+    let mut client = scratch.serve_allowing();
+    assert_eq!(client.shell(r"grep -c '\bnoir' f; LC_ALL=C grep -c 'caf\b' f").ok(), "1\n1\n");
+    let text = client.shell(r"grep -c 'caf\b' f 2> /dev/null; echo $?").ok();
+    assert!(text.starts_with("2\n") && text.contains("(set LC_ALL=C) is not supported"), "{text}");
+}
+
 /// The recordings are of grep 3.8, whose `\w` knew only ASCII.
 #[test]
 fn a_perl_word_is_of_any_script_as_in_later_greps() {

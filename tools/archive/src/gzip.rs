@@ -116,7 +116,7 @@ impl Settings {
         }
         // Held back until it is whole, so that a damaged input replaces nothing.
         let mut content = Vec::new();
-        self.convert(&name, &mut content)?;
+        let exit_status = self.convert(&name, &mut content)?;
         let mut file = File::create(&target)?;
         file.write_all(&content)?;
         file.set_modified(fs::metadata(&name)?.modified()?)?;
@@ -127,28 +127,31 @@ impl Settings {
         if self.verbose {
             eprintln!("{name}: {} {target}", if self.keep { "created" } else { "replaced with" });
         }
-        Ok(0)
+        Ok(exit_status)
     }
 
     fn print(&self, name: &str) -> Result<u8> {
         if !self.test {
-            return self.convert(name, &mut utility::stdout()).map(|()| 0);
+            return self.convert(name, &mut utility::stdout());
         }
-        self.convert(name, &mut io::sink())?;
+        let status = self.convert(name, &mut io::sink())?;
         if self.verbose {
             eprintln!("{name}:\t OK");
         }
-        Ok(0)
+        Ok(status)
     }
 
-    fn convert(&self, name: &str, out: &mut impl Write) -> Result {
-        let mut input = utility::open(name)?;
+    fn convert(&self, name: &str, out: &mut impl Write) -> Result<u8> {
+        let (mut input, mut status) = (utility::open(name)?, 0);
         if self.decompress {
             let (mut source, is_gzip) = inflate::sniff(input)?;
             if !(is_gzip || self.force && self.to_stdout) {
                 bail!("not in gzip format");
             }
-            io::copy(&mut source, out)?;
+            if let Err(error) = io::copy(&mut source, out) {
+                let garbage = error.downcast::<inflate::TrailingGarbage>()?;
+                status = self.warn(name, &format!("-- {garbage}"), WARNING)?;
+            }
         } else {
             let mut header = GzBuilder::new().operating_system(crate::UNIX);
             if !self.no_name && !utility::is_stdin(name) {
@@ -160,6 +163,7 @@ impl Settings {
             io::copy(&mut input, &mut encoder)?;
             encoder.finish()?;
         }
-        Ok(out.flush()?)
+        out.flush()?;
+        Ok(status)
     }
 }

@@ -1,5 +1,6 @@
 //! Reads a gzip file: its members in turn, and then any padding.
 
+use std::fmt;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use flate2::bufread::GzDecoder;
@@ -15,6 +16,18 @@ const FOREIGN: [(&[u8], &str); 5] = [
     (b"\x1f\x9d", "compress"),
     (b"PK\x03\x04", "zip"),
 ];
+
+/// Bytes after the last member. All of the content has come before this error.
+#[derive(Debug)]
+pub struct TrailingGarbage;
+
+impl fmt::Display for TrailingGarbage {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("trailing garbage ignored")
+    }
+}
+
+impl std::error::Error for TrailingGarbage {}
 
 pub type Source = Box<dyn BufRead>;
 
@@ -49,8 +62,10 @@ impl Read for Members {
             while let [0, ..] = rest.fill_buf()? {
                 rest.consume(1);
             }
-            if !rest.fill_buf()?.is_empty() {
-                self.0 = Some(GzDecoder::new(rest));
+            match rest.fill_buf()?.first() {
+                None => {}
+                first if first == MAGIC.first() => self.0 = Some(GzDecoder::new(rest)),
+                Some(_) => return Err(io::Error::other(TrailingGarbage)),
             }
         }
         Ok(0)

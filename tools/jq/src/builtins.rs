@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use base64::Engine;
-use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
+use base64::engine::general_purpose::{GeneralPurpose, NO_PAD, STANDARD};
 use jaq_core::ops::Math;
 use utility::{Context, bail};
 
@@ -13,6 +13,10 @@ use crate::value::Value::{self, Array, Null, Number, Object};
 use crate::{dates, paths, read, regex};
 
 pub type Pure = fn(Value, &[Value]) -> Outcome<Value>;
+
+/// jq ignores the spare bits of a last digit.
+const LENIENT_BASE64: GeneralPurpose =
+    GeneralPurpose::new(&base64::alphabet::STANDARD, NO_PAD.with_decode_allow_trailing_bits(true));
 
 pub fn environment() -> Value {
     std::env::vars().map(|(name, value)| (Rc::new(name), Value::from(value))).collect()
@@ -129,7 +133,7 @@ pub fn pure(name: &str, arity: usize) -> Option<Pure> {
         },
         ("@uri", 0) => |input, _| Ok(uri(&input.to_text()).into()),
         ("@base64", 0) => |input, _| Ok(STANDARD.encode(&*input.to_text()).into()),
-        ("@base64d", 0) => |input, _| match STANDARD_NO_PAD
+        ("@base64d", 0) => |input, _| match LENIENT_BASE64
             .decode(input.to_text().split('=').next().unwrap_or(""))
         {
             Ok(bytes) => Ok(String::from_utf8_lossy(&bytes).into_owned().into()),

@@ -9,9 +9,9 @@ use jaq_core::ops::Math;
 use jaq_core::path::{Opt, Part};
 use utility::{Error, Result, bail, unsupported};
 
-use crate::builtins;
 use crate::filter::{Filter, Primitive};
 use crate::value::Value;
+use crate::{builtins, read};
 
 /// One definition a line, so that only those that a program calls are parsed.
 const PRELUDE: &str = include_str!("prelude.jq");
@@ -43,6 +43,7 @@ struct Compiler<'s> {
 
 /// The program's main filter and its functions.
 pub fn compile(source: &str, globals: &[(String, Value)]) -> Result<(Filter, Vec<Filter>)> {
+    let source = &*join_surrogates(source);
     let syntax_error = |expected: &str, at: &str| match () {
         () if source.contains("?//") => Error::Unsupported("`?//`".into()),
         () if source.contains("include \"") || source.contains("import \"") => {
@@ -60,6 +61,23 @@ pub fn compile(source: &str, globals: &[(String, Value)]) -> Result<(Filter, Vec
     })?;
     let mut compiler = Compiler { globals, ..Compiler::default() };
     Ok((compiler.term(&term)?, compiler.functions))
+}
+
+/// jaq's lexer takes `\ud83d\ude00` for two characters, neither of them valid.
+fn join_surrogates(mut rest: &str) -> String {
+    const PAIR: usize = r"\ud83d\ude00".len();
+    let mut out = String::new();
+    while let Some(at) = rest.find('\\') {
+        let pair = rest.get(at..at + PAIR).and_then(|it| read::single(&format!("\"{it}\"")).ok());
+        let (text, end) = match pair.as_ref().map(Value::to_text) {
+            Some(text) if text.chars().count() == 1 => (text.to_string(), at + PAIR),
+            _ if rest[at..].starts_with(r"\\") => (r"\\".to_owned(), at + 2),
+            _ => (r"\".to_owned(), at + 1),
+        };
+        out.extend([&rest[..at], &text]);
+        rest = &rest[end..];
+    }
+    out + rest
 }
 
 fn pipe(first: Filter, second: Filter) -> Filter {

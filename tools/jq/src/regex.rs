@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use fancy_regex::{Captures, Regex, RegexBuilder};
+use toolcell_posix_regex::perl_class;
 use utility::{Error, bail};
 
 use crate::signal::{Outcome, Signal};
@@ -27,10 +28,7 @@ fn compile(text: &str, args: &[Value]) -> Outcome<(Rc<Regex>, bool)> {
     if !flags.chars().all(|flag| "gixnspl".contains(flag)) {
         bail!("{flags} is not a valid modifier string");
     }
-    let pattern = args[0].string()?;
-    let pattern =
-        if text.ends_with('\n') { ending_before_newline(pattern) } else { pattern.to_string() };
-    let key = (pattern, flags.to_owned());
+    let key = (translate(args[0].string()?, text.ends_with('\n')), flags.to_owned());
     CACHE.with_borrow_mut(|cache| {
         if !cache.contains_key(&key) {
             if cache.len() == CACHED_REGEXES {
@@ -50,18 +48,31 @@ fn compile(text: &str, args: &[Value]) -> Outcome<(Rc<Regex>, bool)> {
     })
 }
 
-/// Oniguruma's `$` also matches before a last newline.
-fn ending_before_newline(pattern: &str) -> String {
-    let (mut out, mut quoted, mut in_class) = (String::new(), false, false);
-    for char in pattern.chars() {
-        match char {
-            '$' if !quoted && !in_class => out.push_str(r"(?=\n?$)"),
-            _ => out.push(char),
-        }
-        if !quoted && "[]".contains(char) {
-            in_class = char == '[';
-        }
-        quoted = !quoted && char == '\\';
+/// Rewrites what fancy-regex reads otherwise. Oniguruma's `$` also matches before a last newline,
+/// its named classes know every script, and in jq `\h` is a letter.
+fn translate(mut rest: &str, before_newline: bool) -> String {
+    let (mut out, mut in_class) = (String::new(), false);
+    while let Some(first) = rest.chars().next() {
+        let mut length = first.len_utf8();
+        out.push_str(match first {
+            '\\' => {
+                length += rest[1..].chars().next().map_or(0, char::len_utf8);
+                &rest[usize::from(rest[1..].starts_with(['h', 'H']))..length]
+            }
+            '$' if before_newline && !in_class => r"(?=\n?$)",
+            '[' if in_class
+                && let Some((name, _)) =
+                    rest.strip_prefix("[:").and_then(|it| it.split_once(":]")) =>
+            {
+                length = name.len() + "[::]".len();
+                perl_class(name).unwrap_or(&rest[..length])
+            }
+            _ => {
+                in_class = first == '[' || in_class && first != ']';
+                &rest[..length]
+            }
+        });
+        rest = &rest[length..];
     }
     out
 }

@@ -13,6 +13,9 @@ mod tests;
 mod translator;
 
 use std::fmt;
+use std::ops::Range;
+
+use source::{Source, Unit};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Syntax {
@@ -62,6 +65,8 @@ pub struct Translation {
     /// It has alternatives, or a repeated group, so the first match at a place may not be the
     /// longest. `fancy_regex`'s `leftmost_longest` finds that one.
     pub ambiguous: bool,
+    /// It looks for the edge of a word: see [`touches_stray_letter`].
+    pub word_edges: bool,
 }
 
 /// What is wrong with a pattern, in the C library's words.
@@ -78,6 +83,37 @@ impl std::error::Error for Error {}
 
 pub fn translate(pattern: &[u8], dialect: Dialect) -> Result<Translation, Error> {
     translator::Translator::new(pattern, dialect).run()
+}
+
+/// Whether a match has a byte beside it that is not UTF-8, but may be a Latin-1 letter. To the C
+/// library that is no word's edge; to the regex crates it is.
+pub fn touches_stray_letter(text: &[u8], found: Range<usize>) -> bool {
+    [found.start.wrapping_sub(1), found.end]
+        .into_iter()
+        .filter_map(|at| text.get(at..))
+        .any(|rest| matches!(Source { rest, bytes: false }.next(), Some(Unit::Byte(0xC0..))))
+}
+
+/// What a command refuses for [`touches_stray_letter`].
+pub const STRAY_EDGE: &str = "a word's edge beside a byte that is not UTF-8 (set LC_ALL=C)";
+
+/// The members of `[:name:]` to PCRE and Oniguruma, where the regex crates' would be only ASCII.
+pub fn perl_class(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "alnum" => r"\p{L}\p{Nd}",
+        "alpha" => r"\p{L}",
+        "blank" => r"\t\p{Zs}",
+        "cntrl" => r"\p{Cc}",
+        "digit" => r"\p{Nd}",
+        "graph" => r"[^\s\p{Cc}\p{Cn}]",
+        "lower" => r"\p{Ll}",
+        "print" => r"[^\p{Cc}\p{Cn}\p{Zl}\p{Zp}]",
+        "punct" => r"\p{P}[:punct:]",
+        "space" => r"\s",
+        "upper" => r"\p{Lu}",
+        "word" => r"\w",
+        _ => return None,
+    })
 }
 
 /// Whether the environment asks for the C locale, and so for [`Dialect::bytes`].

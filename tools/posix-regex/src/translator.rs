@@ -82,8 +82,8 @@ impl<'a> Translator<'a> {
             Unit::Char(c @ ('s' | 'S')) if self.dialect.bytes => self.atom(&format!("\\{c}")),
             Unit::Char('s') => self.atom(bracket::SPACE),
             Unit::Char('S') => self.atom(&format!("[^{}]", bracket::SPACE)),
-            Unit::Char('y') if self.dialect.escapes == Escapes::Awk => self.anchor(r"\b"),
-            Unit::Char(c @ ('b' | 'B' | '<' | '>')) => self.anchor(&format!("\\{c}")),
+            Unit::Char('y') if self.dialect.escapes == Escapes::Awk => self.word_edge('b'),
+            Unit::Char(c @ ('b' | 'B' | '<' | '>')) => self.word_edge(c),
             Unit::Char('`') => self.anchor(r"\A"),
             Unit::Char('\'') => self.anchor(r"\z"),
             unit => self.literal(unit),
@@ -201,6 +201,11 @@ impl<'a> Translator<'a> {
 
     fn atom(&mut self, text: &str) {
         self.push(text, Last::Atom);
+    }
+
+    fn word_edge(&mut self, kind: char) {
+        self.out.word_edges = true;
+        self.anchor(&format!("\\{kind}"));
     }
 
     fn anchor(&mut self, text: &str) {

@@ -79,9 +79,14 @@ impl Automaton {
 }
 
 impl Engine {
-    fn new(source: &[u8], dialect: Dialect, flags: Flags, bytes: bool) -> Result<(Self, usize)> {
+    fn new(
+        source: &[u8],
+        dialect: Dialect,
+        flags: Flags,
+        bytes: bool,
+    ) -> Result<(Self, usize, bool)> {
         if !flags.ignore_case && !source.iter().any(|byte| br"\.[*^$+?(){|".contains(byte)) {
-            return Ok((Self::Literal(Finder::new(source).into_owned().into()), 0));
+            return Ok((Self::Literal(Finder::new(source).into_owned().into()), 0, false));
         }
         let (syntax, escapes) = match dialect {
             Dialect::Sed { extended: false } => (Syntax::Basic, Escapes::Sed),
@@ -91,7 +96,7 @@ impl Engine {
         };
         let ignore_case = flags.ignore_case;
         let dialect = posix::Dialect { syntax, escapes, bytes, ignore_case, groups_before: 0 };
-        let posix::Translation { mut pattern, groups, back_references, ambiguous } =
+        let posix::Translation { mut pattern, groups, back_references, ambiguous, word_edges } =
             posix::translate(source, dialect).map_err(|error| error.0)?;
         if flags.multiline {
             pattern = pattern.replace("[^", r"[^\n");
@@ -120,15 +125,14 @@ impl Engine {
                 longest: ambiguous.then(OnceCell::new),
             })
         };
-        Ok((engine, groups))
+        Ok((engine, groups, word_edges))
     }
 }
 
 impl Regex {
     pub fn new(source: &[u8], dialect: Dialect, flags: Flags) -> Result<Self> {
-        let (for_bytes, group_count) = Engine::new(source, dialect, flags, true)?;
-        let has_edges = !chars::are_bytes()
-            && source.windows(2).any(|pair| pair[0] == b'\\' && b"bBy<>".contains(&pair[1]));
+        let (for_bytes, group_count, word_edges) = Engine::new(source, dialect, flags, true)?;
+        let has_edges = word_edges && !chars::are_bytes();
         let (source, for_unicode) = (source.to_vec(), OnceCell::new());
         Ok(Self { source, dialect, flags, for_bytes, for_unicode, group_count, has_edges })
     }
@@ -142,7 +146,7 @@ impl Regex {
         {
             return Ok(&self.for_bytes);
         }
-        let (engine, _) = Engine::new(&self.source, self.dialect, self.flags, false)?;
+        let (engine, ..) = Engine::new(&self.source, self.dialect, self.flags, false)?;
         Ok(self.for_unicode.get_or_init(|| engine))
     }
 
@@ -155,16 +159,8 @@ impl Regex {
 
     fn find(&self, text: &[u8], from: usize) -> Result<Option<Range<usize>>> {
         let found = self.search(text, from)?;
-        // To the C library a stray byte may be a Latin-1 letter; to our engines it ends a word.
-        let is_stray = |at: usize| {
-            text.get(at).is_some_and(|&byte| byte >= 0xC0) && chars::first(&text[at..]).is_none()
-        };
-        if self.has_edges
-            && found
-                .as_ref()
-                .is_some_and(|found| is_stray(found.start.wrapping_sub(1)) || is_stray(found.end))
-        {
-            unsupported!("a word's edge beside a byte that is not UTF-8 (set LC_ALL=C)");
+        if self.has_edges && found.clone().is_some_and(|it| posix::touches_stray_letter(text, it)) {
+            unsupported!("{}", posix::STRAY_EDGE);
         }
         Ok(found)
     }

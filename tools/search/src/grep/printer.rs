@@ -173,6 +173,9 @@ impl Sink for Printer<'_> {
         if !line.selected {
             return Printer::context(self, &line);
         }
+        if !self.file.has_nul {
+            self.pattern.check_edges(bytes)?;
+        }
         self.file.count += 1;
         match self.options.report {
             Report::Lines if self.file.has_nul => {

@@ -58,6 +58,8 @@ pub struct Pattern {
     longest: Option<Regex>,
     /// The whole pattern, if it is plain text: finding that costs less for each line that matches.
     plain: Option<Finder<'static>>,
+    /// For POSIX in a UTF-8 locale: it looks for the edge of a word.
+    word_edges: bool,
 }
 
 enum Engine {
@@ -78,17 +80,24 @@ impl Pattern {
             }
             _ => None,
         };
-        Ok(Self { engine, outline, longest: None, plain })
+        Ok(Self { engine, outline, longest: None, plain, word_edges: false })
     }
 
     pub fn perl(patterns: &[String], settings: Settings, digits: Digits) -> Result<Self, String> {
-        let patterns = patterns.iter().map(|pattern| perl::translate(pattern, digits));
+        let patterns =
+            patterns.iter().map(|pattern| perl::translate(pattern, digits, settings.ascii));
         Self::backtracking(&either(&patterns.collect::<Result<Vec<_>, _>>()?), settings, false)
     }
 
     fn backtracking(pattern: &str, settings: Settings, longest: bool) -> Result<Self, String> {
         let (engine, outline) = Backtracking::new(pattern, settings, longest)?;
-        Ok(Self { engine: Engine::Backtracking(engine), outline, longest: None, plain: None })
+        Ok(Self {
+            engine: Engine::Backtracking(engine),
+            outline,
+            longest: None,
+            plain: None,
+            word_edges: false,
+        })
     }
 
     /// What lets the host pass over files that cannot match. An inverted search needs them all.

@@ -4,6 +4,8 @@ use std::fmt::Write as _;
 use std::iter::Peekable;
 use std::str::Chars;
 
+use toolcell_posix_regex::perl_class;
+
 const HORIZONTAL: &str = r"\t\p{Zs}";
 const VERTICAL: &str = r"\n-\r\x{85}\x{2028}\x{2029}";
 
@@ -14,12 +16,12 @@ pub enum Digits {
     OfAnyScript,
 }
 
-pub fn translate(pattern: &str, digits: Digits) -> Result<String, String> {
+pub fn translate(pattern: &str, digits: Digits, ascii: bool) -> Result<String, String> {
     let (mut out, mut chars) = (String::new(), pattern.chars().peekable());
     while let Some(c) = chars.next() {
         match c {
             '\\' => escape(&mut chars, &mut out, digits, false)?,
-            '[' => class(&mut chars, &mut out, digits)?,
+            '[' => class(&mut chars, &mut out, digits, ascii)?,
             c => out.push(c),
         }
     }
@@ -74,7 +76,12 @@ fn escape(
 }
 
 /// PCRE has neither nested classes nor operators on them.
-fn class(chars: &mut Peekable<Chars>, out: &mut String, digits: Digits) -> Result<(), String> {
+fn class(
+    chars: &mut Peekable<Chars>,
+    out: &mut String,
+    digits: Digits,
+    ascii: bool,
+) -> Result<(), String> {
     out.push('[');
     out.extend(chars.next_if_eq(&'^'));
     if let Some(c) = chars.next_if_eq(&']') {
@@ -85,8 +92,11 @@ fn class(chars: &mut Peekable<Chars>, out: &mut String, digits: Digits) -> Resul
             ']' => break,
             '\\' => escape(chars, out, digits, true)?,
             '[' if chars.peek() == Some(&':') => {
-                out.push('[');
-                out.extend(chars.by_ref().take_while(|&c| c != ']').chain([']']));
+                let name: String = chars.by_ref().take_while(|&c| c != ']').collect();
+                match perl_class(name.trim_matches(':')).filter(|_| !ascii) {
+                    Some(members) => out.push_str(members),
+                    None => out.extend(["[", &name, "]"]),
+                }
             }
             '-' if out.ends_with('-') || matches!(chars.peek(), Some(']')) => quote('-', out),
             c @ ('[' | '&' | '~') => quote(c, out),

@@ -1,20 +1,54 @@
 //! awk's associative arrays, and the order in which `for (key in array)` visits them.
 
+use std::borrow::Borrow;
 use std::cell::RefCell;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use indexmap::IndexMap;
 
 use super::value::{Bytes, Value};
 
-pub type Table = IndexMap<Bytes, Value, foldhash::fast::FixedState>;
+pub type Table = IndexMap<Key, Value, foldhash::fast::FixedState>;
 pub type Array = Rc<RefCell<Table>>;
+
+/// A subscript. Only its text tells it from another.
+#[derive(Clone, Eq)]
+pub struct Key {
+    pub text: Bytes,
+    /// It came from outside the program, so in a `for` loop it may still compare as a number.
+    pub is_input: bool,
+}
+
+impl From<Bytes> for Key {
+    fn from(text: Bytes) -> Self {
+        Self { text, is_input: false }
+    }
+}
+
+impl PartialEq for Key {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
+}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.text.hash(state);
+    }
+}
+
+impl Borrow<Vec<u8>> for Key {
+    fn borrow(&self) -> &Vec<u8> {
+        &self.text
+    }
+}
 
 /// The sizes that gawk's hash tables grow through.
 const BUCKETS: [usize; 7] = [13, 127, 1021, 8191, 131_071, 1_048_573, 8_388_593];
 
-pub fn index(number: usize) -> Bytes {
-    Rc::new(number.to_string().into_bytes())
+pub fn index(number: usize) -> Key {
+    Rc::new(number.to_string().into_bytes()).into()
 }
 
 /// Makes `array` the list of `values`, counted from 1, and gives its length.
@@ -28,7 +62,15 @@ pub fn fill(array: &Array, values: impl IntoIterator<Item = Value>) -> usize {
 /// The language promises no order, but scripts lean on gawk's. An array's first key picks one of
 /// three kinds of table. The keys that it cannot hold go to another such array, which comes first.
 pub fn keys(table: &Table) -> Vec<Bytes> {
-    in_order(table.keys().cloned().collect())
+    in_order(table.keys().map(|key| key.text.clone()).collect())
+}
+
+/// A key as a `for` loop gives it. In gawk, those of a table of integers compare as numbers.
+pub fn loop_value(table: &Table, text: Bytes) -> Value {
+    let of_integers = table.first().is_some_and(|(first, _)| integer(&first.text).is_some());
+    let numeric = of_integers && integer(&text).is_some()
+        || table.get_key_value(&*text).is_some_and(|(key, _)| key.is_input);
+    if numeric { Value::Input(text) } else { Value::Text(text) }
 }
 
 fn in_order(keys: Vec<Bytes>) -> Vec<Bytes> {

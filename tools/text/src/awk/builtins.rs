@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use utility::{Result, bail, unsupported};
 
-use super::array::{self, Array};
+use super::array::{self, Array, Key};
 use super::machine::{Flow, Location, Machine};
 use super::record::Splitter;
 use super::syntax::{Builtin, Expr, FPAT, FS, RLENGTH, RSTART, SUBSEP};
@@ -142,7 +142,15 @@ impl Machine<'_> {
         splitter.split(&text, |span| spans.push(span))?;
         if let Some(separators) = args.get(3) {
             let gaps = spans.windows(2).map(|pair| Value::input(&text[pair[0].end..pair[1].start]));
-            array::fill(&self.array_argument(separators)?, gaps);
+            let separators = self.array_argument(separators)?;
+            array::fill(&separators, gaps);
+            if let (Some(first), Some(last)) = (spans.first(), spans.last()) {
+                for (at, gap) in [(0, &text[..first.start]), (spans.len(), &text[last.end..])] {
+                    if !gap.is_empty() || matches!(splitter, Splitter::Content(_)) {
+                        separators.borrow_mut().insert(array::index(at), Value::input(gap));
+                    }
+                }
+            }
         }
         let parts = spans.into_iter().map(|span| Value::input(&text[span]));
         Ok(array::fill(&self.array_argument(&args[1])?, parts))
@@ -201,7 +209,8 @@ impl Machine<'_> {
                 let (Some(span), key) = (span, array::index(number)) else { continue };
                 table.insert(key.clone(), Value::input(&text[span.clone()]));
                 for (name, value) in ["start", "length"].into_iter().zip(position(&span)) {
-                    table.insert(Rc::new([&key, &separator, name.as_bytes()].concat()), value);
+                    let key = [&key.text, &separator, name.as_bytes()].concat();
+                    table.insert(Rc::new(key).into(), value);
                 }
             }
         }
@@ -221,15 +230,17 @@ impl Machine<'_> {
     }
 
     /// The keys for a `for` loop, in the order that `PROCINFO["sorted_in"]` asks for.
-    pub fn traversal(&self, array: &Array) -> Result<Vec<Bytes>> {
+    pub fn traversal(&self, array: &Array) -> Result<Vec<Value>> {
         let order = match &self.globals[super::syntax::PROCINFO] {
             Value::Array(info) => info.borrow().get(&b"sorted_in".to_vec()).cloned(),
             _ => None,
         };
-        Ok(match &self.text(order.unwrap_or_default())?[..] {
+        let keys = match &self.text(order.unwrap_or_default())?[..] {
             b"" | b"@unsorted" => array::keys(&array.borrow()),
             order => self.sorted(array, order)?.into_iter().map(|(key, _)| key).collect(),
-        })
+        };
+        let table = array.borrow();
+        Ok(keys.into_iter().map(|key| array::loop_value(&table, key)).collect())
     }
 
     fn sorted(&self, array: &Array, order: &[u8]) -> Result<Vec<(Bytes, Value)>> {
@@ -241,7 +252,7 @@ impl Machine<'_> {
             unsupported!("sorting by `{order}`");
         };
         let mut rows = Vec::new();
-        for (key, value) in array.borrow().iter() {
+        for (Key { text: key, .. }, value) in array.borrow().iter() {
             let subject = if of == "@ind" { Value::Text(key.clone()) } else { value.clone() };
             let number = match by {
                 "num" => subject.number(),

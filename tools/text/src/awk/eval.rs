@@ -40,7 +40,7 @@ impl Machine<'_> {
             Statement::ForIn(variable, array, body) => {
                 let (variable, array) = (self.locate(variable)?, self.array(array)?);
                 for key in self.traversal(&array)? {
-                    self.store(&variable, Value::Input(key))?;
+                    self.store(&variable, key)?;
                     if !self.round(body)? {
                         break;
                     }

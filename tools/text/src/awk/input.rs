@@ -1,8 +1,9 @@
 //! Feeds the files in ARGV to the program's rules, and to `getline`.
 
+use std::io;
 use std::rc::Rc;
 
-use utility::{Context, Result, bail};
+use utility::{Result, bail};
 
 use super::array;
 use super::machine::{Flow, Jump, Location, Machine};
@@ -113,22 +114,35 @@ impl Machine<'_> {
     }
 
     fn open_file(&mut self, name: &str) -> Flow {
-        let file = match utility::open(name) {
-            Err(error) if error.kind() == std::io::ErrorKind::IsADirectory => {
-                eprintln!("awk: warning: command line argument `{name}' is a directory: skipped");
-                return Ok(());
-            }
-            file => file.context(format_args!("cannot open file `{name}' for reading"))?,
+        let file = utility::open(name);
+        (self.globals[FILENAME], self.globals[FNR]) = (name.into(), Value::Number(0.0));
+        self.globals[ERRNO] =
+            file.as_ref().err().map(utility::reason).unwrap_or_default().as_str().into();
+        let file = match file {
+            Ok(file) => file,
+            Err(error) => return self.pass_over(name, error),
         };
         if self.input.in_place && name != "-" {
             self.streams.in_place = Some(InPlace::new(name, None));
         }
-        (self.globals[FILENAME], self.globals[FNR]) = (name.into(), Value::Number(0.0));
         self.input.reader = Some(Reader::new(file));
         match self.run_all(&self.program.begin_file) {
             Err(Jump::NextFile) => self.close_file(),
             flow => flow,
         }
+    }
+
+    /// A file that does not open is fatal, unless it is a folder or BEGINFILE says `nextfile`.
+    fn pass_over(&mut self, name: &str, error: io::Error) -> Flow {
+        match self.run_all(&self.program.begin_file) {
+            Err(Jump::NextFile) => {}
+            Err(jump) => return Err(jump),
+            Ok(()) if error.kind() == io::ErrorKind::IsADirectory => {
+                eprintln!("awk: warning: command line argument `{name}' is a directory: skipped");
+            }
+            Ok(()) => bail!("cannot open file `{name}' for reading: {}", utility::reason(&error)),
+        }
+        Ok(())
     }
 
     fn close_file(&mut self) -> Flow {

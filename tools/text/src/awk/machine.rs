@@ -5,7 +5,7 @@ use std::rc::{Rc, Weak};
 
 use utility::{Error, Result, bail, unsupported};
 
-use super::array::Array;
+use super::array::{Array, Key};
 use super::format;
 use super::input::MainInput;
 use super::reader::Terminator;
@@ -45,7 +45,7 @@ pub type Flow<T = ()> = std::result::Result<T, Jump>;
 pub enum Location {
     Variable(Slot),
     Field(usize),
-    Element(Array, Bytes),
+    Element(Array, Key),
 }
 
 pub struct Machine<'p> {
@@ -160,13 +160,15 @@ impl<'p> Machine<'p> {
         })
     }
 
-    pub fn key(&mut self, subscripts: &[Expr]) -> Flow<Bytes> {
-        let mut key = self.eval_text(&subscripts[0])?;
+    pub fn key(&mut self, subscripts: &[Expr]) -> Flow<Key> {
+        let first = self.eval(&subscripts[0])?;
+        let is_input = matches!((&first, subscripts), (Value::Input(_), [_]));
+        let mut text = self.text(first)?;
         for subscript in &subscripts[1..] {
             let (separator, part) = (self.special(SUBSEP)?, self.eval_text(subscript)?);
-            Rc::make_mut(&mut key).extend(separator.iter().chain(part.iter()));
+            Rc::make_mut(&mut text).extend(separator.iter().chain(part.iter()));
         }
-        Ok(key)
+        Ok(Key { text, is_input })
     }
 
     /// The array at `place`, which becomes one if it was unset.

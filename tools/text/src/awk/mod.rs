@@ -74,7 +74,8 @@ pub fn main(mut options: Options) -> Result<u8> {
 }
 
 fn table(entries: impl Iterator<Item = (String, String)>) -> Value {
-    let entry =
-        |(key, value): (String, String)| (Rc::new(key.into()), Value::input(value.as_ref()));
+    let entry = |(key, value): (String, String)| {
+        (Rc::new(key.into_bytes()).into(), Value::input(value.as_ref()))
+    };
     Value::Array(Rc::new(RefCell::new(entries.map(entry).collect())))
 }

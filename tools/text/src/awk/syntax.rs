@@ -176,7 +176,7 @@ impl Builtin {
             "substr" => (Self::Substr, 2..=3),
             "index" => (Self::Index, 2..=2),
             "split" => (Self::Split, 2..=4),
-            "patsplit" => (Self::Patsplit, 2..=3),
+            "patsplit" => (Self::Patsplit, 2..=4),
             "sub" | "gsub" => (Self::Sub { global: name == "gsub" }, 2..=3),
             "gensub" => (Self::Gensub, 3..=4),
             "match" => (Self::Match, 2..=3),

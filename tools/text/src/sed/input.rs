@@ -53,6 +53,9 @@ impl<'a> Input<'a> {
                 Err(error) => {
                     eprintln!("sed: can't read {name}: {}", utility::reason(&error));
                     self.status = if error.kind() == ErrorKind::IsADirectory { PANIC } else { 2 };
+                    if self.status == PANIC && self.settings.in_place.is_some() {
+                        break;
+                    }
                 }
             }
         }
