@@ -25,6 +25,32 @@ fn real_work_is_not_stopped() {
 }
 
 #[test]
+fn a_filter_ends_when_its_reader_does_or_when_it_has_its_answer() {
+    let (_scratch, mut client) = shell();
+    let filters = [
+        "grep 1",
+        "rg 1",
+        "sed p",
+        "awk 1",
+        "jq .",
+        "gzip | zcat",
+        "tr a b",
+        "cut -c1",
+        "tee",
+        "rev",
+    ];
+    let answers = ["grep -m1 1", "rg -m1 1", "sed q", "awk '{ print; exit }'", "jq -n input"];
+    let lines = filters.map(|filter| format!("yes 1 | {filter} | head -1")).into_iter();
+    // These do not wait for a buffer to fill.
+    let slow = answers.map(|answer| format!("while echo 1; do sleep 0.05; done | {answer}"));
+    for line in lines.chain(slow) {
+        assert_eq!(client.shell(&line).ok(), "1\n", "{line}");
+    }
+    let line = r#"awk 'BEGIN { "yes" | getline x; close("yes"); print x }'"#;
+    assert_eq!(client.shell(line).ok(), "y\n");
+}
+
+#[test]
 fn fifty_megabytes_can_be_sorted() {
     let (scratch, _) = shell();
     let line = |n: u32| format!("{:099}\n", n * 7 % 500_000);

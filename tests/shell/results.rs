@@ -81,6 +81,17 @@ fn every_byte_survives_pipes_redirections_and_variables() {
 }
 
 #[test]
+fn a_search_passes_over_the_file_that_it_writes() {
+    let (scratch, mut client) = shell();
+    // More than any buffer holds, so that its start is there to be found.
+    scratch.write("src/big", "two\n".repeat(100_000));
+    for search in ["grep -r two .", "rg two"] {
+        let line = format!("{search} > z 2>/dev/null; wc -l < z");
+        assert_eq!(client.shell(&line).ok(), "100002\n", "{search}");
+    }
+}
+
+#[test]
 fn the_manual_lists_exactly_the_commands_that_the_binary_has() {
     let manual = include_str!("../../docs/shell.md");
     let section = manual.split("\n## ").find(|section| section.starts_with("Commands\n")).unwrap();

@@ -61,7 +61,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
         managed: args.managed.map(path::absolute).transpose()?,
         offline: args.offline,
         // An allowlist is made of exact commands.
-        shown: if args.show_arguments || args.emit_policy { Shown::Unrecognised } else { Shown::Harmless },
+        shown: if args.show_arguments || args.emit_policy {
+            Shown::Unrecognised
+        } else {
+            Shown::Harmless
+        },
     };
     let (report, allowlist) = audit::audit(&machine, &options)?;
 

@@ -1,6 +1,6 @@
 //! Open files, devices and ends of pipes, which the host holds so that several cells can share them.
 
-use std::cell::LazyCell;
+use std::cell::{Cell, LazyCell};
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind, Read, Write};
 use std::rc::Rc;
@@ -14,19 +14,34 @@ pub type Channels = BTreeMap<u32, Channel>;
 
 /// Its clones share one position, and the last to be dropped closes it.
 #[derive(Clone, Debug)]
-pub struct Channel(pub(crate) Rc<host::Channel>);
+pub struct Channel(Rc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    host: host::Channel,
+    /// Bytes that this cell has read.
+    taken: Cell<u64>,
+}
 
 thread_local! {
     static INHERITED: LazyCell<Channels> = const { LazyCell::new(|| {
         let inherited = host::Channel::inherited().into_iter();
-        inherited.map(|(number, channel)| (number, Channel(channel.into()))).collect()
+        inherited.map(|(number, channel)| (number, Channel::new(channel))).collect()
     }) };
 }
 
 impl Channel {
+    fn new(host: host::Channel) -> Self {
+        Self(Rc::new(Shared { host, taken: Cell::new(0) }))
+    }
+
+    pub(crate) fn host(&self) -> &host::Channel {
+        &self.0.host
+    }
+
     /// A relative path starts at the folder in which this cell was started.
     pub fn open(path: &str, mode: Mode) -> io::Result<Self> {
-        Ok(Self(host::Channel::open(path, mode)?.into()))
+        Ok(Self::new(host::Channel::open(path, mode)?))
     }
 
     /// The end to read, and the end to write, which waits when the reader is behind.
@@ -41,13 +56,13 @@ impl Channel {
 
     fn pair(bounded: bool) -> (Self, Self) {
         let (reader, writer) = host::Channel::pipe(bounded);
-        (Self(reader.into()), Self(writer.into()))
+        (Self::new(reader), Self::new(writer))
     }
 
     /// Gives `bytes` to its reader, and then ends.
     pub fn holding(bytes: &[u8]) -> Self {
         let (reader, writer) = Self::buffer();
-        writer.0.write(bytes).expect("its reader is here");
+        writer.host().write(bytes).expect("its reader is here");
         reader
     }
 
@@ -57,7 +72,7 @@ impl Channel {
     }
 
     pub fn kind(&self) -> Kind {
-        self.0.kind()
+        self.host().kind()
     }
 
     /// Whether no other clone keeps it open in this cell.
@@ -67,19 +82,21 @@ impl Channel {
 
     /// Whether a read would answer at once, or comes to within `time`.
     pub fn is_ready(&self, time: Duration) -> bool {
-        self.0.is_ready(crate::request::milliseconds(time))
+        self.host().is_ready(crate::request::milliseconds(time))
     }
 
     /// Some bytes, and none past the first `delimiter`. At the end there are none.
-    pub fn take(&self, most: u32, delimiter: Option<u8>) -> io::Result<Vec<u8>> {
-        Ok(self.0.read(most, delimiter)?)
+    pub fn read_some(&self, most: u32, delimiter: Option<u8>) -> io::Result<Vec<u8>> {
+        let bytes = self.host().read(most, delimiter)?;
+        self.0.taken.update(|taken| taken + bytes.len() as u64);
+        Ok(bytes)
     }
 
     /// All that is left.
-    pub fn take_all(&self) -> io::Result<Vec<u8>> {
+    pub fn read_all(&self) -> io::Result<Vec<u8>> {
         let mut all = Vec::new();
         loop {
-            match self.take(u32::MAX, None)? {
+            match self.read_some(u32::MAX, None)? {
                 bytes if bytes.is_empty() => return Ok(all),
                 bytes if all.is_empty() => all = bytes,
                 bytes => all.extend(bytes),
@@ -89,18 +106,23 @@ impl Channel {
 
     /// Steps back in a file, so that its next reader gets the bytes that this one had no use for.
     pub fn unread(&self, bytes: usize) {
-        self.0.unread(bytes as u64);
+        self.unread_from(self.0.taken.get().saturating_sub(bytes as u64));
+    }
+
+    /// The same, for all but the first `used` bytes that this cell has read.
+    pub fn unread_from(&self, used: u64) {
+        self.host().unread(self.0.taken.replace(used).saturating_sub(used));
     }
 
     /// What was written, if it is the call's own standard output or error.
     pub fn captured(&self) -> Option<Capture> {
-        self.0.captured()
+        self.host().captured()
     }
 }
 
 impl Read for Channel {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let bytes = self.0.read(buffer.len().try_into().unwrap_or(u32::MAX), None)?;
+        let bytes = self.read_some(buffer.len().try_into().unwrap_or(u32::MAX), None)?;
         buffer[..bytes.len()].copy_from_slice(&bytes);
         Ok(bytes.len())
     }
@@ -108,7 +130,7 @@ impl Read for Channel {
 
 impl Write for &Channel {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        Ok(self.0.write(bytes).map(|()| bytes.len())?)
+        Ok(self.host().write(bytes).map(|()| bytes.len())?)
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -116,9 +138,9 @@ impl Write for &Channel {
     }
 }
 
-/// This command's standard input, unless it is closed.
-pub fn stdin() -> Option<Channel> {
-    INHERITED.with(|channels| channels.get(&0).cloned())
+/// This command's standard input, without std's buffer, which would take bytes that are the next command's.
+pub fn stdin() -> io::Result<Channel> {
+    INHERITED.with(|channels| Ok(channels.get(&0).ok_or(Problem::BadDescriptor)?.clone()))
 }
 
 /// Whether this command's standard output goes to the file at `path`: to read that would never end.
@@ -127,7 +149,7 @@ pub fn is_output(path: &str) -> bool {
         static FILE: Option<Channel> = INHERITED
             .with(|channels| channels.get(&1).filter(|out| out.kind() == Kind::File).cloned());
     }
-    FILE.with(|file| file.as_ref().is_some_and(|file| file.0.is_file(path)))
+    FILE.with(|file| file.as_ref().is_some_and(|file| file.host().is_file(path)))
 }
 
 impl From<Problem> for io::Error {

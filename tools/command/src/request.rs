@@ -54,7 +54,7 @@ impl Request {
         let name = args.first().cloned().unwrap_or_default();
         let request = host::Request { args, env, cwd, time_limit: time_limit.map(milliseconds) };
         let lent: Vec<_> =
-            channels.iter().map(|(number, channel)| (*number, &*channel.0)).collect();
+            channels.iter().map(|(number, channel)| (*number, channel.host())).collect();
         let started = host::start(&request, &lent);
         if started.is_none() {
             notice(&words::not_found(&name));
@@ -71,7 +71,7 @@ impl Request {
     pub fn output(self) -> io::Result<(Vec<u8>, u8)> {
         let (reader, writer) = Channel::buffer();
         let status = self.with(1, writer).run();
-        Ok((reader.take_all()?, status))
+        Ok((reader.read_all()?, status))
     }
 }
 

@@ -51,12 +51,12 @@ impl Job {
 
     /// The bytes of a file, or of standard input for `-`.
     pub fn read(&mut self, file: &str) -> Option<Vec<u8>> {
-        self.check(open(file).and_then(|input| input.take_all()), file)
+        self.check(open(file).and_then(|input| input.read_all()), file)
     }
 
     /// None at the end of the input, or after a complaint.
     pub fn next_block(&mut self, input: &Channel, file: &str) -> Option<Vec<u8>> {
-        self.check(input.take(BLOCK_BYTES, None), file).filter(|block| !block.is_empty())
+        self.check(input.read_some(BLOCK_BYTES, None), file).filter(|block| !block.is_empty())
     }
 
     /// The bytes of these, one after another. It stops reading once it has `enough`.
@@ -78,7 +78,7 @@ impl Job {
 pub fn open(file: &str) -> io::Result<Channel> {
     match file {
         "" => Err(io::ErrorKind::NotFound.into()),
-        "-" => Channel::open("/dev/stdin", Mode::Read),
+        "-" => toolcell_command::stdin(),
         _ => Channel::open(file, Mode::Read),
     }
 }

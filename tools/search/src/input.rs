@@ -22,7 +22,7 @@ pub struct Input<'a> {
 
 impl<'a> Input<'a> {
     pub fn stdin() -> io::Result<Self> {
-        Self::stream(Box::new(io::stdin().lock()))
+        Self::stream(Box::new(toolcell_command::stdin()?))
     }
 
     /// A file named in a command, where `-` is standard input.
@@ -60,10 +60,6 @@ impl<'a> Input<'a> {
         let count = stream.read(&mut head)?;
         head.truncate(count);
         Ok(Self { rest: (count > 0).then_some(stream), head: head.into() })
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.head.is_empty()
     }
 
     pub fn starts_binary(&self) -> bool {

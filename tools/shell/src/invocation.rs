@@ -55,7 +55,7 @@ fn start(shell: &mut Shell, mut args: &[Bytes]) -> Flow {
         None if own.has(b'c') => Err(shell.fail(2, "-c: option requires an argument")),
         Some(file) => shell.run_script(file),
         None => {
-            let text = shell.channel(0)?.take_all().map_err(|error| shell.fail_on("stdin", &error));
+            let text = shell.channel(0)?.read_all().map_err(|error| shell.fail_on("stdin", &error));
             shell.run_text(text?, 1)
         }
     }

@@ -168,8 +168,9 @@ pub fn quote(text: &[u8], quotes: Quotes) -> String {
     };
     let is_special = |(at, character): (usize, char)| match quotes {
         Quotes::Double => "\"$`\\".contains(character),
+        _ if character == '~' => at == 0 || text[..at].ends_with([':', '=']),
         _ if character == ',' => quotes == Quotes::Backslashes,
-        _ => " '\"\\|&;()<>!{}*[?]^$`".contains(character) || (at == 0 && "#~".contains(character)),
+        _ => " '\"\\|&;()<>!{}*[?]^$`".contains(character) || (at, character) == (0, '#'),
     };
     let escaped = || -> String {
         let pair = |found: (usize, char)| [is_special(found).then_some('\\'), Some(found.1)];

@@ -11,7 +11,7 @@ mod patch;
 mod regex;
 mod sed;
 
-use toolcell_command::{Channel, Request};
+use toolcell_command::Request;
 use utility::{Result, run};
 
 toolcell_command::export_commands! {
@@ -23,9 +23,8 @@ toolcell_command::export_commands! {
     "sed" => |args| run(args, 1, sed::main),
 }
 
-/// Runs a command line to its end, and gives its output and exit status.
-fn shell(line: &[u8], input: &[u8]) -> Result<(Vec<u8>, u8)> {
-    Ok(Request::shell(utility::utf8(line)?).with(0, Channel::holding(input)).output()?)
+fn shell(line: &[u8]) -> Result<Request> {
+    Ok(Request::shell(utility::utf8(line)?))
 }
 
 /// Each with its newline, if it has one.

@@ -12,7 +12,7 @@ use std::io::Write;
 
 pub use error::{Context, Error, Result, reason};
 pub use options::Options;
-pub use streams::{BUFFER_BYTES, BareStdin, Output, Pipe, is_stdin, open, read, stdout};
+pub use streams::{BUFFER_BYTES, Output, Pipe, is_stdin, open, read, stdout};
 
 /// Runs a command and reports its error, for which `trouble` is the exit status.
 pub fn run(mut args: Vec<String>, trouble: u8, main: fn(Options) -> Result<u8>) -> u8 {

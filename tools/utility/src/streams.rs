@@ -2,8 +2,6 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
-use std::mem::ManuallyDrop;
-use std::os::fd::FromRawFd;
 
 use crate::{Context, Result};
 
@@ -59,7 +57,7 @@ pub fn is_stdin(name: &str) -> bool {
 /// An input named on a command line.
 pub fn open(name: &str) -> io::Result<Box<dyn Read>> {
     if is_stdin(name) {
-        return Ok(Box::new(io::stdin()));
+        return Ok(Box::new(toolcell_command::stdin()?));
     }
     let file = File::open(name)?;
     if file.metadata()?.is_dir() { Err(ErrorKind::IsADirectory.into()) } else { Ok(Box::new(file)) }
@@ -69,14 +67,4 @@ pub fn read(name: &str) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     open(name).and_then(|mut input| input.read_to_end(&mut bytes)).context(name)?;
     Ok(bytes)
-}
-
-/// Standard input without std's buffer, which would take bytes that are the next command's.
-pub struct BareStdin;
-
-impl Read for BareStdin {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        // SAFETY: descriptor 0 is open for the whole command, and this file never closes it.
-        ManuallyDrop::new(unsafe { File::from_raw_fd(0) }).read(buffer)
-    }
 }

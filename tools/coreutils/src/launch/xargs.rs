@@ -50,6 +50,11 @@ impl Utility for Xargs {
         if self.replace {
             self.placeholder.get_or_insert_with(|| "{}".to_owned());
         }
+        if self.placeholder.is_some()
+            && self.max_args.or(self.max_lines).is_some_and(|it| it.get() > 1)
+        {
+            return Err(Stop::Unsupported("-I cannot go with -n or -L".to_owned()));
+        }
         let Some(input) = job.read(&self.arg_file) else { return Ok(()) };
         let lines = self.split(&job::utf8(input)?)?;
         for args in self.command_lines(lines) {

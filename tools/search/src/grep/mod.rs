@@ -6,6 +6,7 @@ mod printer;
 use std::io;
 
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder};
+use toolcell_command::{is_output, stdin};
 use toolcell_posix_regex::Syntax;
 use utility::{Error, Output, is_stdin};
 
@@ -114,10 +115,27 @@ impl<'a> Grep<'a> {
         self.matched && self.options.report == Report::Nothing
     }
 
+    /// To search the file that the lines go to would never end.
+    fn refuses(&mut self, path: &str) -> bool {
+        let is_refused = self.options.report == Report::Lines && !is_stdin(path) && is_output(path);
+        if is_refused {
+            self.complaints.add(path, "input file is also the output");
+        }
+        is_refused
+    }
+
     fn operand(&mut self, path: &str) -> io::Result<()> {
+        if self.refuses(path) {
+            return Ok(());
+        }
         let label = self.options.label.as_deref().unwrap_or("(standard input)");
         let name = if path == "-" { label } else { path };
-        self.file(name, Input::operand(path), self.options.operands.len() > 1)
+        self.file(name, Input::operand(path), self.options.operands.len() > 1)?;
+        // The next command may read on from the last match that `-m` wanted.
+        if let ("-", Some(used), Ok(stdin)) = (path, self.printer.stopped_at(), stdin()) {
+            stdin.unread_from(used);
+        }
+        Ok(())
     }
 
     fn folder(&mut self, path: &str, prefix: &str) -> Result<(), Error> {
@@ -149,7 +167,7 @@ impl<'a> Grep<'a> {
                     self.printer.begin(entry.path, true, false);
                     self.printer.end()?;
                 }
-                _ if self.complaints.about(entry) => {}
+                _ if self.complaints.about(entry) || self.refuses(entry.path) => {}
                 _ => self.file(entry.path, Input::entry(entry), true)?,
             }
             Ok(if self.settled() { Step::Stop } else { Step::Continue })

@@ -30,6 +30,8 @@ struct File {
     printed_to: Option<u64>,
     /// How many lines of context may still follow the last selected line.
     trailing: usize,
+    /// The offset just after the last selected line.
+    selected_to: u64,
 }
 
 struct Line<'a> {
@@ -91,6 +93,11 @@ impl<'a> Printer<'a> {
 
     fn full(&self) -> bool {
         self.options.max_count.is_some_and(|most| self.file.count >= most)
+    }
+
+    /// How much of the file was needed, if `-m` stopped it.
+    pub fn stopped_at(&self) -> Option<u64> {
+        self.full().then_some(self.file.selected_to)
     }
 
     fn wants_more(&self) -> bool {
@@ -177,6 +184,7 @@ impl Sink for Printer<'_> {
             self.pattern.check_edges(bytes)?;
         }
         self.file.count += 1;
+        self.file.selected_to = offset + bytes.len() as u64;
         match self.options.report {
             Report::Lines if self.file.has_nul => {
                 (self.file.withheld, self.used) = (true, true);

@@ -8,6 +8,7 @@ use std::io::{self, Write};
 use grep_printer::{Standard, Summary, SummaryBuilder, SummaryKind};
 use grep_searcher::{BinaryDetection, Searcher};
 use termcolor::NoColor;
+use toolcell_command::{Kind, is_output};
 use utility::{Error, Output};
 
 use crate::input::{Input, is_folder};
@@ -18,8 +19,6 @@ use json::Json;
 use options::{Binary, Engine, Mode, Options};
 
 const TROUBLE: u8 = 2;
-/// Set by the shell where standard input is a pipe or a file, even an empty one.
-const PIPED: &str = "TOOLCELL_PIPED";
 
 pub fn main(args: Vec<String>) -> u8 {
     shell::run("rg", TROUBLE, |out| {
@@ -74,8 +73,9 @@ struct Rg<'a> {
 impl<'a> Rg<'a> {
     fn new(options: &'a mut Options, out: &'a mut Output) -> Result<Self, Error> {
         let pattern = compile(options)?;
-        let piped = (options.operands.is_empty() && options.mode != Mode::Files).then(Input::stdin);
-        let piped = piped.transpose()?.filter(|it| !it.is_empty() || std::env::var(PIPED).is_ok());
+        let has_input = toolcell_command::stdin().is_ok_and(|stdin| stdin.kind() != Kind::Device);
+        let reads_it = has_input && options.operands.is_empty() && options.mode != Mode::Files;
+        let piped = reads_it.then(Input::stdin).transpose()?;
         let named = options.with_name.unwrap_or_else(|| match &options.operands[..] {
             [] => piped.is_none(),
             [only] => is_folder(only),
@@ -147,7 +147,7 @@ impl<'a> Rg<'a> {
         let glob_prefix = prefix.strip_prefix(&here).unwrap_or(prefix).trim_start_matches("./");
         let walk = walk::Options { glob_prefix: glob_prefix.into(), ..self.options.walk.clone() };
         let walked = walk::walk(path, prefix, &walk, |entry| {
-            if !self.complaints.about(entry) && self.wants(entry) {
+            if !self.complaints.about(entry) && self.wants(entry) && !is_output(entry.path) {
                 self.file(entry.path, || Input::entry(entry), false)?;
             }
             Ok(if self.settled() { Step::Stop } else { Step::Continue })

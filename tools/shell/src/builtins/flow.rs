@@ -8,12 +8,21 @@ use super::MISUSE;
 use crate::run::{Flow, Shell, Stop};
 use crate::text::Bytes;
 
+/// The one number that a command may have.
+fn count(shell: &Shell, args: &[Bytes]) -> Flow<usize> {
+    match args {
+        [] => Ok(1),
+        [count] => shell.number(count, 1),
+        _ => Err(shell.refuse("more than one count")),
+    }
+}
+
 pub fn leave_loop(shell: &mut Shell, args: &[Bytes], stop: fn(u32) -> Stop) -> Flow {
     if shell.state.loops == 0 {
         return Err(shell.fail(0, "only meaningful in a `for', `while', or `until' loop"));
     }
-    match args.first().map_or(Ok(1), |count| shell.number::<u32>(count, 1)) {
-        Ok(count @ 1..) => Err(stop(count.min(shell.state.loops))),
+    match count(shell, args) {
+        Ok(count @ 1..) => Err(stop(count.min(shell.state.loops as usize) as u32)),
         _ => Err(shell.refuse("a count that is not a number above 0")),
     }
 }
@@ -42,7 +51,7 @@ pub fn return_(shell: &mut Shell, args: &[Bytes]) -> Flow {
 }
 
 pub fn shift(shell: &mut Shell, args: &[Bytes]) -> Flow {
-    let count = args.first().map_or(Ok(1), |count| shell.number(count, 1))?;
+    let count = count(shell, args)?;
     if count > shell.state.positional.len() {
         return Ok(1);
     }

@@ -42,7 +42,7 @@ impl Source {
         if left.is_some_and(|left| !self.channel.is_ready(left)) {
             return Ok(Err(TIMED_OUT));
         }
-        let bytes = self.channel.take(most, Some(self.delimiter));
+        let bytes = self.channel.read_some(most, Some(self.delimiter));
         let bytes = bytes.map_err(|error| shell.fail_on("read error", &error))?;
         Ok(if bytes.is_empty() { Err(1) } else { Ok(bytes) })
     }

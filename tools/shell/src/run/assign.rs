@@ -12,7 +12,8 @@ use crate::text::{Bytes, Letters, Quotes, decimal, quote};
 /// References to references. bash stops at the same number.
 const MAX_REFERENCES: usize = 8;
 /// A value in one of these changes what bash does, and would change nothing here.
-const UNHEEDED: [&str; 5] = ["BASH_ENV", "BASH_XTRACEFD", "CDPATH", "FUNCNEST", "GLOBIGNORE"];
+const UNHEEDED: [&str; 6] =
+    ["BASH_ENV", "BASH_XTRACEFD", "CDPATH", "FUNCNEST", "GLOBIGNORE", "TIMEFORMAT"];
 
 /// A variable, or one element of it.
 #[derive(Clone)]
@@ -155,7 +156,7 @@ impl Shell {
         if name == "OPTIND" {
             self.state.letters_read = 0;
         }
-        if self.state.special.assign(&name, &value) || name == "_" {
+        if self.state.special.assign(&name, &value) {
             return Ok(());
         }
         let exports = self.state.is_on(Switch::AllExport) && key.is_none();

@@ -228,13 +228,13 @@ impl Shell {
         }
         let ending = subshell.run_to_end(|shell| match only_redirect(list) {
             Some(redirects) => shell.redirected(redirects, |shell| {
-                shell.print(shell.channel(0)?.take_all().map_err(|it| shell.fail_on("stdin", &it))?)
+                shell.print(shell.channel(0)?.read_all().map_err(|it| shell.fail_on("stdin", &it))?)
             }),
             None => shell.run_list(list),
         });
         self.state.status = ending.wait();
         self.substituted = Some(self.state.status);
-        let mut output = reader.take_all().map_err(|error| self.fail_on("a pipe", &error))?;
+        let mut output = reader.read_all().map_err(|error| self.fail_on("a pipe", &error))?;
         if output.contains(&0) {
             self.complain("warning: command substitution: ignored null byte in input");
             output.retain(|byte| *byte != 0);
@@ -256,7 +256,7 @@ fn only_redirect(list: &List) -> Option<&[Redirect]> {
 /// The other side of a fork.
 pub fn resume_fork(_: Vec<String>) -> u8 {
     let mut files = Channel::inherited();
-    let work = files.remove(&FORK_DESCRIPTOR).and_then(|channel| channel.take_all().ok());
+    let work = files.remove(&FORK_DESCRIPTOR).and_then(|channel| channel.read_all().ok());
     let work = work.and_then(|work| postcard::from_bytes::<(State, Command)>(&work).ok());
     let Some((state, command)) = work else { return UNSUPPORTED };
     Shell::with(state, files).run_to_end(|shell| Ok(shell.run_command(&command)?.0)).wait()

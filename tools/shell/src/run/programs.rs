@@ -142,7 +142,9 @@ impl Shell {
     fn interpreter(&self, path: &str) -> Flow<Vec<String>> {
         let read = || match self.status(path.as_bytes(), true)?.mode & 0o111 {
             0 => Err(ErrorKind::PermissionDenied.into()),
-            _ => self.open(path.as_bytes(), Opening::Read)?.take(FIRST_LINE_BYTES, Some(b'\n')),
+            _ => {
+                self.open(path.as_bytes(), Opening::Read)?.read_some(FIRST_LINE_BYTES, Some(b'\n'))
+            }
         };
         let first = read().map_err(|error: io::Error| {
             let status = if error.kind() == ErrorKind::NotFound { NOT_FOUND } else { NOT_RUNNABLE };

@@ -64,7 +64,7 @@ impl Shell {
     }
 
     fn read_script(&self, file: &[u8]) -> Result<Bytes, std::io::Error> {
-        let text = self.open(file, Opening::Read)?.take_all()?;
+        let text = self.open(file, Opening::Read)?.read_all()?;
         let first = text.lines_with_terminator().next().unwrap_or_default();
         // bash takes these for parts of words, and its complaints do not say so.
         for (found, what) in [
@@ -99,16 +99,16 @@ impl Shell {
         self.framed(b"source", Rc::new(file.into()), |shell| shell.run_text(text, 1))
     }
 
-    /// Leaves `$?` as it was. No trap is set off by another.
+    /// Leaves `$?` as it was. A trap's own commands set off no `ERR` or `RETURN`.
     pub fn run_trap(&mut self, signal: &str) -> Flow<()> {
-        let trap =
-            self.state.traps.get(signal).filter(|it| it.active && self.interrupted.is_none());
+        let is_nested = self.interrupted.is_some() && matches!(signal, "ERR" | "RETURN");
+        let trap = self.state.traps.get(signal).filter(|trap| trap.active && !is_nested);
         let Some(action) = trap.map(|trap| trap.action.to_vec()) else { return Ok(()) };
         let (status, line, statuses) =
             (self.state.status, self.state.line, self.state.special.statuses.clone());
-        self.interrupted = Some(status);
+        let outer = self.interrupted.replace(status);
         let flow = self.deeper(|shell| super::caught(shell.run_text(action, line)));
-        (self.interrupted, self.state.status, self.state.line) = (None, status, line);
+        (self.interrupted, self.state.status, self.state.line) = (outer, status, line);
         self.state.special.statuses = statuses;
         flow.map(drop)
     }

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::{Flow, Shell, Stop};
 use crate::builtins::{self, Array};
-use crate::state::{Call, Defined, Shadowed, Switch, Text, Variable};
+use crate::state::{Call, Defined, Shadowed, Switch, Text};
 use crate::syntax::{Argument, Assigned, Assignment, DECLARING, Redirect, Simple};
 use crate::text::{Bytes, Quotes, quote};
 
@@ -71,6 +71,13 @@ impl Shell {
     fn own_variables(&mut self, assignments: &[Assignment]) -> Flow<Shadowed> {
         let mut own = Shadowed::new();
         let assigned = assignments.iter().try_for_each(|assignment| {
+            if matches!(
+                assignment,
+                Assignment { subscript: Some(_), .. }
+                    | Assignment { value: Assigned::Array(_), .. }
+            ) {
+                return Err(self.refuse("an array that is assigned for one command"));
+            }
             let name = &self.place(&assignment.name, None)?.name;
             if own.iter().all(|(other, _)| other != name) {
                 own.push((name.clone(), self.state.variables.get(name).cloned()));
@@ -151,7 +158,7 @@ impl Shell {
         if !self.state.is_on(Switch::Trace) {
             return Ok(());
         }
-        let prompt = self.state.variable("PS4").unwrap_or_else(|| Variable::text("+ "));
+        let prompt = self.state.variable("PS4").unwrap_or_default();
         self.state.switches.set(Switch::Trace, false);
         let prompt = self.expand_document(prompt.get(None).map_or(&[], |text| text));
         self.state.switches.set(Switch::Trace, true);

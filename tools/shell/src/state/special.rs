@@ -57,12 +57,14 @@ impl Special {
         (self.subshells, self.seed) = (self.subshells + 1, None);
     }
 
-    /// Whether it was one of these that was set.
+    /// Whether it was one of these that was set. Most take no notice.
     pub fn assign(&mut self, name: &str, value: &[u8]) -> bool {
         let number = || integer(value).unwrap_or(0);
         match name {
             "RANDOM" => (self.seed, self.last_random) = (Some(number() as u32), 0),
             "SECONDS" => self.began = (now().as_secs() as i64).wrapping_sub(number()),
+            "_" | "BASHPID" | "EPOCHREALTIME" | "EPOCHSECONDS" | "FUNCNAME" | "LINENO"
+            | "PIPESTATUS" | "SRANDOM" => {}
             _ => return false,
         }
         true
@@ -114,6 +116,7 @@ impl State {
             }
             "LINENO" => number(self.line.into()),
             "PIPESTATUS" => Variable::list(special.statuses.iter().map(decimal)),
+            "PS4" => Variable::text("+ "),
             "RANDOM" => number(special.random().into()),
             "SECONDS" => number((now().as_secs() as i64).wrapping_sub(special.began)),
             "SRANDOM" => number(entropy().into()),

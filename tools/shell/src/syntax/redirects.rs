@@ -61,12 +61,16 @@ impl Parser {
     /// The delimiter has just been read, from `start`.
     fn expect_document(&mut self, start: usize, strips_tabs: bool) -> Rc<RefCell<Word>> {
         let written = &self.text[start..self.at];
-        let (mut delimiter, mut quote, mut bytes) = (Bytes::new(), None, written.iter().copied());
+        let (mut delimiter, mut quote, mut bytes) =
+            (Bytes::new(), None, written.iter().copied().peekable());
         while let Some(byte) = bytes.next() {
             match byte {
                 _ if quote == Some(byte) => quote = None,
                 b'\'' | b'"' if quote.is_none() => quote = Some(byte),
-                b'\\' if quote.is_none() => delimiter.extend(bytes.next()),
+                b'\\' if quote != Some(b'\'') => {
+                    let escaped = bytes.next_if(|next| quote.is_none() || b"$`\\\"".contains(next));
+                    delimiter.push(escaped.unwrap_or(byte));
+                }
                 _ => delimiter.push(byte),
             }
         }

@@ -1,9 +1,10 @@
 //! The files and commands that an awk program writes to and reads from by name.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Cursor, Write};
+use std::io::{self, BufWriter, Write};
 
 use indexmap::IndexMap;
+use toolcell_command::{Channel, Job, Request};
 use utility::{Context, Output, Result};
 
 use super::reader::Reader;
@@ -22,8 +23,8 @@ pub struct Streams {
     /// Takes the place of standard output under `-i inplace`.
     pub in_place: Option<InPlace>,
     sinks: IndexMap<Bytes, Sink, foldhash::fast::FixedState>,
-    /// Each with the exit status of its command.
-    sources: IndexMap<Bytes, (Reader, u8), foldhash::fast::FixedState>,
+    /// Each with its command, if it is one.
+    sources: IndexMap<Bytes, (Reader, Option<Job>), foldhash::fast::FixedState>,
     /// A buffer that `print` borrows, to save an allocation a line.
     pub spare: Vec<u8>,
 }
@@ -70,11 +71,11 @@ impl Streams {
         if !self.sources.contains_key(&name) {
             let source = if is_command {
                 self.flush()?;
-                let (output, status) = crate::shell(&name, b"")?;
-                (Reader::new(Cursor::new(output)), status)
+                let (reader, writer) = Channel::pipe();
+                (Reader::new(reader), crate::shell(&name)?.with(1, writer).start())
             } else {
                 let Ok(file) = utility::open(utility::utf8(&name)?) else { return Ok(None) };
-                (Reader::new(file), 0)
+                (Reader::new(file), None)
             };
             self.sources.insert(name.clone(), source);
         }
@@ -83,26 +84,32 @@ impl Streams {
 
     pub fn system(&mut self, command: &[u8]) -> Result<u8> {
         self.flush()?;
-        self.spawn(command, b"")
+        self.spawn(crate::shell(command)?)
     }
 
     /// The command's output passes whatever is still buffered, as a real child's would.
-    fn spawn(&mut self, command: &[u8], input: &[u8]) -> Result<u8> {
-        let (output, status) = crate::shell(command, input)?;
-        match &mut self.in_place {
-            Some(file) => file.write_all(&output)?,
-            None => utility::Pipe.write_all(&output)?,
-        }
+    fn spawn(&mut self, request: Request) -> Result<u8> {
+        let Some(file) = &mut self.in_place else { return Ok(request.run()) };
+        let (output, status) = request.output()?;
+        file.write_all(&output)?;
         Ok(status)
+    }
+
+    fn feed(&mut self, command: &[u8], input: &[u8]) -> Result<u8> {
+        self.spawn(crate::shell(command)?.with(0, Channel::holding(input)))
     }
 
     /// The exit status of what `name` named, if it was open.
     pub fn close(&mut self, name: &Bytes) -> Result<Option<u8>> {
-        let read = self.sources.swap_remove(name).map(|(_, status)| status);
+        let read = self.sources.swap_remove(name).map(|(reader, job)| {
+            // The command may be waiting to write more.
+            drop(reader);
+            job.map_or(0, Job::wait)
+        });
         match self.sinks.shift_remove(name) {
             Some(Sink::File(mut file)) => Ok(file.flush().map(|()| Some(0))?),
             Some(Sink::Pipe(input)) => {
-                self.flush().and_then(|()| self.spawn(name, &input)).map(Some)
+                self.flush().and_then(|()| self.feed(name, &input)).map(Some)
             }
             None => Ok(read),
         }
@@ -121,7 +128,7 @@ impl Streams {
         while let Some((name, sink)) = self.sinks.pop() {
             match sink {
                 Sink::File(mut file) => file.flush()?,
-                Sink::Pipe(input) => drop(self.spawn(&name, &input)?),
+                Sink::Pipe(input) => drop(self.feed(&name, &input)?),
             }
         }
         self.flush()

@@ -85,6 +85,7 @@ pub fn run(script: &Script, settings: &Settings, names: Vec<String>) -> Result<u
             quit = Some(error.report("sed", PANIC));
         }
     }
+    editor.input.give_back()?;
     editor.files.iter_mut().flatten().chain([&mut editor.out]).try_for_each(Sink::flush)?;
     Ok(if editor.input.status == 0 { quit.unwrap_or(0) } else { editor.input.status })
 }
@@ -272,7 +273,7 @@ impl<'a> Editor<'a> {
                 self.out.list(&self.pattern.text, length.unwrap_or(self.settings.line_length))?;
             }
             Action::Execute(command) if command.is_empty() => self.execute_pattern()?,
-            Action::Execute(command) => self.out.raw(&crate::shell(command, b"")?.0)?,
+            Action::Execute(command) => self.out.raw(&crate::shell(command)?.output()?.0)?,
             Action::Substitute(substitution) => self.substitute(substitution)?,
             Action::Transliterate(pairs) => {
                 let mut text = Vec::with_capacity(self.pattern.text.len());
@@ -326,7 +327,7 @@ impl<'a> Editor<'a> {
     }
 
     fn execute_pattern(&mut self) -> Result {
-        self.pattern.text = crate::shell(&self.pattern.text, b"")?.0;
+        self.pattern.text = crate::shell(&self.pattern.text)?.output()?.0;
         self.pattern.text.pop_if(|last| *last == self.settings.newline);
         Ok(())
     }

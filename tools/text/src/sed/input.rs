@@ -43,11 +43,20 @@ impl<'a> Input<'a> {
         self.current.is_some()
     }
 
+    /// Leaves what it has read ahead on standard input to the next command, as POSIX asks.
+    pub fn give_back(&self) -> Result {
+        let open = [&self.current, &self.upcoming].into_iter().flatten();
+        for (_, reader) in open.filter(|(name, _)| name == "-") {
+            toolcell_command::stdin()?.unread(reader.buffer().len());
+        }
+        Ok(())
+    }
+
     fn open(&mut self) -> Option<File> {
         for name in self.names.by_ref() {
             match utility::open(&name) {
-                Ok(_) if self.settings.unbuffered && utility::is_stdin(&name) => {
-                    return Some((name, BufReader::with_capacity(1, Box::new(utility::BareStdin))));
+                Ok(file) if self.settings.unbuffered && utility::is_stdin(&name) => {
+                    return Some((name, BufReader::with_capacity(1, file)));
                 }
                 Ok(file) => return Some((name, BufReader::with_capacity(BUFFER_BYTES, file))),
                 Err(error) => {
