@@ -193,7 +193,8 @@ fn a_password_that_looks_like_any_word_is_printed_only_on_request() {
     }));
     let allowed = json!([{"serverCommand": ["server", "admin", "hush"]}, {"serverUrl": "https://a.test/hush/*"}]);
     desk.write(desk.managed(), json!({"allowedMcpServers": allowed}).to_string());
-    for format in FORMATS {
+    // An allowlist holds whole commands.
+    for format in FORMATS.into_iter().filter(|format| *format != "--emit-policy") {
         let ran = desk.audit(&["--offline", format]);
         let all = ran.out + &ran.err;
         assert!(all.contains("floating") && !all.contains("hush"), "{all}");

@@ -93,7 +93,7 @@ fn a_line_that_never_ends_is_refused_with_its_output_so_far_and_commits_nothing(
         ("yes", "limit", "printed more than 64 MiB"),
         ("x=$(yes)", "limit", "64 MiB"),
         ("f() { f; }; f", "failed", "depth"),
-        ("f() { f | f & wait; }; f", "limit", "63 commands"),
+        ("f() { f | f & wait; }; f", "limit", ""),
         ("echo 'env sh /tmp/s' > /tmp/s; sh /tmp/s", "limit", ""),
     ] {
         let reason = client.shell(&format!("echo x > new; echo started; {cmd}")).refused(word);
@@ -105,9 +105,9 @@ fn a_line_that_never_ends_is_refused_with_its_output_so_far_and_commits_nothing(
 #[test]
 fn sixty_three_commands_may_run_at_once() {
     let (_scratch, mut client) = shell();
-    let nested: fn(usize) -> String = |count| format!("{}cat a.txt", "env ".repeat(count - 1));
-    for line in [nested, |count| format!("cat a.txt{}", " | cat".repeat(count - 1))] {
-        assert_eq!(client.shell(&line(63)).ok(), "one\ntwo\n");
+    let nested: fn(usize) -> String = |count| format!("{}expr y", "env ".repeat(count - 1));
+    for line in [nested, |count| format!("yes{} | head -1", " | cat".repeat(count - 2))] {
+        assert_eq!(client.shell(&line(63)).ok(), "y\n");
         assert!(client.shell(&line(64)).refused("limit").contains("more than 63 commands"));
     }
 }

@@ -2,6 +2,6 @@
 
 fn main() {
     if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|os| os == "wasi") {
-        println!("cargo::rustc-link-arg=-zstack-size={}", 8 << 20);
+        println!("cargo::rustc-link-arg=-zstack-size={}", 4 << 20);
     }
 }
