@@ -1,6 +1,7 @@
 //! An open folder, and what can be done to one name in it. The only user of cap-std.
 
 use std::fs::File;
+use std::io;
 use std::path::Path;
 
 use cap_fs_ext::{
@@ -28,7 +29,7 @@ impl Folder {
                 Ok(handle) => return Ok(Self(handle.into())),
                 // An old kernel, or a container that filters the call.
                 Err(Errno::NOSYS | Errno::PERM) => {}
-                Err(errno) => return Err(std::io::Error::from(errno).into()),
+                Err(errno) => return Err(io::Error::from(errno).into()),
             }
         }
         Self::open_stepwise(root, rest)
@@ -84,22 +85,49 @@ impl Folder {
     }
 
     /// In no order. A name that is not UTF-8 is listed as near as can be, and does not open.
+    pub fn each_entry(&self, mut take: impl FnMut(&str, Kind)) -> Result<()> {
+        Ok(self.list(|name, kind| match kind {
+            // Some file systems do not say in their listing.
+            Kind::Other => take(name, self.status(name).map_or(kind, |status| status.kind)),
+            kind => take(name, kind),
+        })?)
+    }
+
     pub fn entries(&self) -> Result<Vec<(String, Kind)>> {
         let mut entries = Vec::new();
+        self.each_entry(|name, kind| entries.push((name.to_owned(), kind)))?;
+        Ok(entries)
+    }
+
+    /// Half the system calls of the portable way, and no allocation.
+    #[cfg(target_os = "linux")]
+    fn list(&self, mut take: impl FnMut(&str, Kind)) -> io::Result<()> {
+        use rustix::fs::{FileType, Mode, OFlags, RawDir, openat};
+        /// As in the C library.
+        const BUFFER_BYTES: usize = 32 << 10;
+        let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        let mut buffer = [std::mem::MaybeUninit::uninit(); BUFFER_BYTES];
+        let mut entries = RawDir::new(openat(self, c".", flags, Mode::empty())?, &mut buffer);
+        while let Some(entry) = entries.next().transpose()? {
+            let name = entry.file_name().to_string_lossy();
+            match entry.file_type() {
+                _ if name == "." || name == ".." => {}
+                FileType::RegularFile => take(&name, Kind::File),
+                FileType::Directory => take(&name, Kind::Folder),
+                FileType::Symlink => take(&name, Kind::Link),
+                _ => take(&name, Kind::Other),
+            }
+        }
+        Ok(())
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn list(&self, mut take: impl FnMut(&str, Kind)) -> io::Result<()> {
         for entry in self.0.entries()? {
             let entry = entry?;
-            let name = entry
-                .file_name()
-                .into_string()
-                .unwrap_or_else(|name| name.to_string_lossy().into_owned());
-            let kind = match kind_of(entry.file_type()?) {
-                // Some file systems do not say in their listing.
-                Kind::Other => self.status(&name).map_or(Kind::Other, |status| status.kind),
-                kind => kind,
-            };
-            entries.push((name, kind));
+            take(&entry.file_name().to_string_lossy(), kind_of(entry.file_type()?));
         }
-        Ok(entries)
+        Ok(())
     }
 
     pub(super) fn any_name(&self, wanted: impl Fn(&str) -> bool) -> Option<String> {
@@ -159,7 +187,7 @@ impl Folder {
             match renameat_with(&self.0, name, &to.0, new_name, RenameFlags::NOREPLACE) {
                 // A file system that cannot check and rename in one step.
                 Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
-                done => return Ok(done.map_err(std::io::Error::from)?),
+                done => return Ok(done.map_err(io::Error::from)?),
             }
         }
         self.rename_after_a_look(name, to, new_name)
@@ -219,7 +247,7 @@ fn kind_of(file_type: FileType) -> Kind {
 }
 
 fn status_of(metadata: &Metadata) -> Status {
-    let time = |time: std::io::Result<cap_std::time::SystemTime>| {
+    let time = |time: io::Result<cap_std::time::SystemTime>| {
         time.ok().map(|time| instant(time.into_std()))
     };
     let (kind, modified) =

@@ -21,7 +21,7 @@ impl Listing {
     /// Lists `folder`, which the view has at `path`.
     pub fn read(workspace: &Workspace, folder: &Folder, path: &str) -> Result<Self> {
         let mut all = Self::default();
-        each_entry(folder, |name, kind| all.push(name, kind))?;
+        folder.each_entry(|name, kind| all.push(name, kind))?;
         let mut items = std::mem::take(&mut all.items);
         items.sort_unstable_by_key(|item| all.text(item));
         let mut path = Child::of(path);
@@ -87,34 +87,4 @@ impl Child {
         self.path.push_str(name);
         &self.path
     }
-}
-
-/// As [`Folder::entries`], in half the system calls and with no allocation.
-#[cfg(target_os = "linux")]
-fn each_entry(folder: &Folder, mut take: impl FnMut(&str, Kind)) -> Result<()> {
-    use rustix::fs::{FileType, Mode, OFlags, RawDir, openat};
-    /// In bytes, as in the C library.
-    const BUFFER: usize = 32 << 10;
-    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
-    let handle = openat(folder, c".", flags, Mode::empty()).map_err(std::io::Error::from)?;
-    let mut buffer = [std::mem::MaybeUninit::uninit(); BUFFER];
-    let mut entries = RawDir::new(handle, &mut buffer);
-    while let Some(entry) = entries.next() {
-        let entry = entry.map_err(std::io::Error::from)?;
-        let name = entry.file_name().to_string_lossy();
-        match entry.file_type() {
-            _ if name == "." || name == ".." => {}
-            FileType::RegularFile => take(&name, Kind::File),
-            FileType::Directory => take(&name, Kind::Folder),
-            FileType::Symlink => take(&name, Kind::Link),
-            _ => take(&name, folder.status(&name).map_or(Kind::Other, |status| status.kind)),
-        }
-    }
-    Ok(())
-}
-
-#[cfg(not(target_os = "linux"))]
-fn each_entry(folder: &Folder, mut take: impl FnMut(&str, Kind)) -> Result<()> {
-    folder.entries()?.iter().for_each(|(name, kind)| take(name, *kind));
-    Ok(())
 }
