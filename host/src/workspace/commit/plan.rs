@@ -12,7 +12,7 @@ use crate::workspace::history::Commit;
 use crate::workspace::path;
 use crate::workspace::status::Kind;
 
-const SLOT_PREFIX: &str = ".toolcell-slot-";
+pub const SLOT_PREFIX: &str = ".toolcell-slot-";
 
 pub fn is_slot_name(name: &str) -> bool {
     name.starts_with(SLOT_PREFIX)

@@ -6,7 +6,7 @@
 use std::fs;
 
 use super::apply::write_slot;
-use super::plan::{Plan, Step};
+use super::plan::{Plan, SLOT_PREFIX, Step};
 use crate::text;
 use crate::workspace::change::{Change, Side};
 use crate::workspace::disk::checkpoint;
@@ -117,7 +117,7 @@ fn put_back(plan: &Plan<'_>, step: &Step<'_>, before: &Side) -> Result<()> {
             let name = text::head(path::split(&before.path).1, 48);
             let beside = path::join(
                 folder,
-                &format!("{name}.recovered-{}", slot_name.trim_start_matches(".toolcell-slot-")),
+                &format!("{name}.recovered-{}", slot_name.trim_start_matches(SLOT_PREFIX)),
             );
             text::warn(format_args!(
                 "something else is now at {}; what was there is kept as {beside}",
