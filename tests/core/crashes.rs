@@ -6,7 +6,7 @@ use std::process::Output;
 use serde_json::json;
 
 use super::{assert_has, passed, with_probe};
-use crate::support::{Scratch, Tree};
+use crate::support::{Answer, Client, Scratch, Tree};
 
 /// Each kind of step, with moves that cross and nest.
 const SCRIPT: &str = "write plain new\nrename a t\nrename b a\nrename t b\nappend b/x more\nrmtree gone\nmkdir made\nwrite made/new new\nrename a/y made/y";
@@ -172,4 +172,76 @@ fn a_failure_at_any_step_is_a_clear_error_with_the_workspace_as_it_was() {
             }
         }
     }
+}
+
+/// A server writes all but its first commit into a spare record, which it makes after the last reply.
+#[test]
+fn a_kill_or_a_failure_at_any_step_of_a_servers_commits_loses_none_that_was_answered() {
+    let scratch = Scratch::new();
+    let serve = |fault: &str| {
+        let (old, mut server) = (plant(&scratch), scratch.server(&["--allow", "*"]));
+        server.env("TOOLCELL_FAULT", fault);
+        let mut client = Client::start(server).initialized();
+        let frames = ["one", "two"].map(|content| {
+            let call =
+                json!({"name": "write_file", "arguments": {"path": "plain", "content": content}});
+            format!(
+                "{}\n",
+                json!({"jsonrpc": "2.0", "id": content, "method": "tools/call", "params": call})
+            )
+        });
+        client.send_bytes(frames.concat().as_bytes());
+        let (status, lines) = client.finish();
+        let frames =
+            lines.iter().map(|line| serde_json::from_str::<serde_json::Value>(line).unwrap());
+        let done = frames.filter(|frame| Answer::from(frame.clone()).refusal.is_none());
+        let done: Vec<_> = done.map(|frame| frame["id"].as_str().unwrap().to_owned()).collect();
+
+        // What the file has held, oldest first, as undo finds it.
+        let mut held = Vec::new();
+        while restart(&scratch) != old {
+            held.insert(0, scratch.text("plain"));
+            passed(scratch.run(&["undo", "--yes"]));
+        }
+        (status.code() == Some(KILLED), done, held)
+    };
+    for step in 1.. {
+        let (_, done, held) = serve(&format!("fail:{step}"));
+        assert!(held == done && !done.is_empty(), "failed at step {step}: {done:?}, {held:?}");
+        let (killed, done, held) = serve(&format!("kill:{step}"));
+        assert!(held.starts_with(&done), "killed at step {step}: {done:?}, {held:?}");
+        if !killed {
+            assert_eq!(held, ["one", "two"]);
+            return assert!(step > 20);
+        }
+    }
+}
+
+#[test]
+fn a_spare_record_is_used_only_while_the_journal_holds_nothing_else() {
+    let scratch = with_probe();
+    let (latest, journal) = (last_step_to_roll_back(&scratch), scratch.state().join("journal"));
+    let (old, mut client) = (plant(&scratch), scratch.serve_allowing());
+    let mut write = |content: &str| {
+        client.write("other", content).ok();
+        let mut looks = (0..60_000).map(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+            journal.read_dir().unwrap().next()
+        });
+        looks.find_map(|entry| Some(entry?.unwrap().path())).expect("no spare was made")
+    };
+    let first = fs::File::open(write("1")).unwrap();
+    write("2");
+    assert!(first.metadata().unwrap().len() > 0);
+
+    // Another process removes it at its start.
+    restart(&scratch);
+    let third = write("3");
+
+    // It was made just after that start, and that process then died.
+    commit(&scratch, SCRIPT, &format!("kill:{latest}"));
+    fs::write(third, "").unwrap();
+    write("4");
+    fs::remove_file(scratch.ws.join("other")).unwrap();
+    assert_eq!(scratch.tree(), old);
 }

@@ -12,7 +12,7 @@ use crate::approval::{NotApproved, Request, Route, Subject};
 use crate::catalog::grant::Granted;
 use crate::policy::{Layer, Rule, Verdict};
 use crate::refusal::Refusal;
-use crate::sandbox::{Access, Ledger, Powers, Ran, Shell, off_thread};
+use crate::sandbox::{Access, Ledger, Powers, Ran, Shell, off_thread, off_thread_in_two};
 use crate::workspace::{self, Author, Changes, View};
 
 pub(super) type Turn = Option<OwnedMutexGuard<()>>;
@@ -172,12 +172,22 @@ impl Session {
         let author = Author { identity: subject.identity.clone(), tool: subject.tool.clone() };
         let (ran, record, workspace, made) =
             (ran.clone(), record.clone(), self.workspace.clone(), self.pipeline.made.clone());
-        off_thread(move || {
-            let (_turn, Some(changes)) = (turn, &ran.changes) else { return Ok(()) };
-            let id = changes.commit(author)?;
-            record.committed(&id, changes, &workspace);
-            made.lock().insert(id);
-            Ok(())
+        // The user's own commands commit once and exit.
+        let next_in = (!self.pipeline.for_owner).then(|| workspace.clone());
+        let commit = move || {
+            let (_turn, Some(changes)) = (turn, &ran.changes) else { return Ok(None) };
+            let committed = changes.commit(author)?;
+            record.committed(&committed.id, changes, &workspace);
+            made.lock().insert(committed.id.clone());
+            Ok(Some(committed))
+        };
+        off_thread_in_two(move || {
+            let committed: Result<_, Refusal> = commit();
+            (committed.as_ref().map(drop).map_err(Refusal::clone), move || {
+                if let (Ok(Some(_)), Some(workspace)) = (&committed, next_in) {
+                    workspace.prepare_to_commit();
+                }
+            })
         })
         .await
     }

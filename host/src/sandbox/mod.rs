@@ -30,7 +30,7 @@ pub use inspect::Role;
 pub use plain::MAX_NAME_CHARACTERS;
 pub use program::{Program, Source};
 pub use spawn::Shell;
-pub use thread::{leave_protocol_thread, off_thread};
+pub use thread::{leave_protocol_thread, off_thread, off_thread_in_two};
 pub use tool::{
     Access, BlobResource, Content, Manifest, Media, Ran, Reply, TextResource, ToolSpec,
 };

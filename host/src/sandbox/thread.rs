@@ -61,6 +61,24 @@ pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'st
     }
 }
 
+/// As [`off_thread`], for work that gives its answer and a rest that the caller need not wait for.
+pub async fn off_thread_in_two<T: Send + 'static, Rest: FnOnce()>(
+    work: impl FnOnce() -> (T, Rest) + Send + 'static,
+) -> T {
+    let (tell, told) = tokio::sync::oneshot::channel();
+    let whole = off_thread(move || {
+        let (answer, rest) = work();
+        // The caller may have stopped waiting.
+        drop(tell.send(answer));
+        rest();
+    });
+    // `whole` is polled to start the work and to pass on its panic.
+    tokio::select! {
+        Ok(answer) = told => answer,
+        never = async { whole.await; std::future::pending().await } => never,
+    }
+}
+
 struct Woken(AtomicBool);
 
 impl Wake for Woken {

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 pub use change::{Change, Changes, Side};
-pub use commit::Author;
+pub use commit::{Author, Committed};
 pub use diff::Described;
 pub use fault::Fault;
 pub use history::{Commit, History};

@@ -13,6 +13,8 @@ use crate::workspace::status::{Kind, Status, system_time};
 
 /// How many new files are open at once, waiting to share one sync.
 const SYNC_BATCH: usize = 32;
+/// A file this small is written in so short a time that its slot need not wait for the record.
+const SHARED_WAIT_BYTES: u64 = 256 << 10;
 
 /// A fault, and the path that met it.
 pub type Failure = (String, Fault);
@@ -26,31 +28,23 @@ pub struct Applier<'a> {
 }
 
 impl Applier<'_> {
-    /// Returns once the commit stands and would survive a power cut.
-    pub fn apply(&mut self) -> Result<(), Failure> {
+    /// Returns once the commit stands and would survive a power cut. A commit of one file may
+    /// give the file that it replaced, still open.
+    pub fn apply(mut self) -> Result<Option<File>, Failure> {
         let plan = self.plan;
-        let at = |path: &str| {
-            let path = path.to_owned();
-            move |fault| (path, fault)
-        };
         let first = plan.steps.first().map_or("", |step| step.change.path());
 
-        disk::start_writing_back(&self.journal.file);
-        for batch in plan.steps.chunks(SYNC_BATCH) {
-            let mut files = Vec::new();
-            for step in batch {
-                files.extend(
-                    self.prepare(step).map_err(at(step.change.path()))?.map(|file| (step, file)),
-                );
+        let mut replaced = None;
+        match &plan.steps[..] {
+            [only] if plan.is_one_rename() && only.change.side().size <= SHARED_WAIT_BYTES => {
+                replaced = self.prepare_beside_record(only).map_err(at(first))?;
             }
-            for (step, file) in files {
-                checkpoint()
-                    .and_then(|()| file.sync_all())
-                    .map_err(Fault::from)
-                    .map_err(at(step.change.path()))?;
+            steps => {
+                // A slot that no record names would stay for good.
+                self.journal.sync().map_err(Fault::from).map_err(at(first))?;
+                each_synced(steps.iter(), |step| self.prepare(step))?;
             }
         }
-        self.sync_journal().map_err(at(first))?;
 
         let leaving = plan.leaving();
         if !leaving.is_empty() {
@@ -67,12 +61,19 @@ impl Applier<'_> {
         for step in plan.steps.iter().rev() {
             self.adjust(step.change).map_err(at(step.change.path()))?;
         }
-        self.enter(Phase::Done).map_err(at(first))
+        self.enter(Phase::Done).map_err(at(first))?;
+        Ok(replaced)
     }
 
-    fn sync_journal(&self) -> Result<()> {
+    /// Sends the record and one small file to the disk together. Gives the file that it will replace.
+    fn prepare_beside_record(&self, step: &Step<'_>) -> Result<Option<File>> {
+        disk::start_writing_back(&self.journal.file);
+        let replaced = self.open_replaced(step)?;
+        let file = self.write(step, replaced.as_ref())?;
         self.journal.sync()?;
-        disk::sync_own_folder(&self.changes.workspace.history.journal)
+        disk::sync(&file)?;
+        // Elsewhere an open file may stop the rename, or stay in sight under a name such as `.nfs01`.
+        Ok(replaced.filter(|file| disk::is_on_native_file_system(file)))
     }
 
     fn enter(&mut self, phase: Phase) -> Result<()> {
@@ -93,12 +94,17 @@ impl Applier<'_> {
         match (&after.target, after.kind) {
             (Some(target), _) => folder.create_link(name, target).map(|()| None),
             (_, Kind::Folder) => folder.create_folder(name).map(|()| None),
-            _ => {
-                let replaced = step.change.before().map(|before| before.path.as_str());
-                write_slot(self.plan, &step.slot, after, self.changes.content(after)?, replaced)
-                    .map(Some)
-            }
+            _ => self.write(step, self.open_replaced(step)?.as_ref()).map(Some),
         }
+    }
+
+    fn open_replaced(&self, step: &Step<'_>) -> Result<Option<File>> {
+        step.change.before().map(|before| Ok(self.plan.disk.open(&before.path)?.0)).transpose()
+    }
+
+    fn write(&self, step: &Step<'_>, replaced: Option<&File>) -> Result<File> {
+        let after = step.change.side();
+        write_slot(self.plan, &step.slot, after, self.changes.content(after)?, replaced)
     }
 
     fn detach(&self, step: &Step<'_>, before: &Side) -> Result<()> {
@@ -147,13 +153,35 @@ impl Applier<'_> {
     }
 }
 
+fn at(path: &str) -> impl FnOnce(Fault) -> Failure {
+    move |fault| (path.to_owned(), fault)
+}
+
+/// Takes each step, and syncs the files that they give.
+fn each_synced<'a>(
+    steps: impl Iterator<Item = &'a Step<'a>>,
+    take: impl Fn(&Step<'_>) -> Result<Option<File>>,
+) -> Result<(), Failure> {
+    for batch in steps.collect::<Vec<_>>().chunks(SYNC_BATCH) {
+        let mut files = Vec::new();
+        for step in batch {
+            let path = step.change.path();
+            files.extend(take(step).map_err(at(path))?.map(|file| (path, file)));
+        }
+        for (path, file) in files {
+            disk::sync(&file).map_err(at(path))?;
+        }
+    }
+    Ok(())
+}
+
 /// Writes a file into a slot, as `side` describes it and with what else the file that it replaces has.
 pub fn write_slot(
     plan: &Plan<'_>,
     slot: &str,
     side: &Side,
     bytes: impl Read,
-    replaced: Option<&str>,
+    replaced: Option<&File>,
 ) -> Result<File> {
     let (folder, name) = plan.disk.entry(slot)?;
     // An ordinary new file gets what its folder gives, as any program's would.
@@ -167,7 +195,7 @@ pub fn write_slot(
         owned.map_err(|error| {
             Fault::Io(io::Error::other(format!("its owner could not be kept ({error})")))
         })?;
-        disk::keep_extended_attributes(&plan.disk.open(replaced)?.0, &file);
+        disk::keep_extended_attributes(replaced, &file);
     }
     if !is_ordinary {
         checkpoint()?;

@@ -5,7 +5,8 @@ mod plan;
 mod settle;
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 pub use plan::is_slot_name;
@@ -14,7 +15,7 @@ use super::change::{Change, Changes, Side, buffered, conflict, trouble};
 use super::diff::MAX_SHOWN_BYTES;
 use super::fault::{Optional, Result};
 use super::history::record::{Draft, Journal, Phase};
-use super::history::{self, Commit, History};
+use super::history::{self, Commit};
 use super::status::{Kind, Status};
 use super::{Workspace, path};
 use crate::refusal::{Refusal, Word};
@@ -28,9 +29,17 @@ pub struct Author {
     pub tool: String,
 }
 
+/// A commit that stands. Its caller can be answered before this is dropped.
+#[derive(Debug)]
+pub struct Committed {
+    pub id: String,
+    /// Closing the file that was replaced frees its blocks, which can take as long as a sync.
+    _replaced: Option<File>,
+}
+
 impl Changes {
-    /// Blocks until the changes would survive a power cut. Gives the commit's id.
-    pub fn commit(&self, author: Author) -> Result<String, Refusal> {
+    /// Blocks until the changes would survive a power cut.
+    pub fn commit(&self, author: Author) -> Result<Committed, Refusal> {
         let (workspace, history) = (&self.workspace, &self.workspace.history);
         let size: u64 = self.list.iter().filter_map(replaced).map(|before| before.size).sum();
         if size > workspace.limits.history_bytes() {
@@ -40,10 +49,7 @@ impl Changes {
             ));
         }
         let _lock = history.lock().map_err(|error| self.unsaved(error))?;
-        workspace
-            .settle_all()
-            .map_err(|error| Word::Failed.because(format!("{error:#}. Nothing was changed.")))?;
-
+        let file = history.take_spare().map_or_else(|| self.fresh_record(), Ok)?;
         let mut commit = Commit {
             id: crate::random_id::<4>(),
             time: jiff::Timestamp::now(),
@@ -52,27 +58,25 @@ impl Changes {
             undoes: self.undoes.clone(),
             changes: self.list.clone(),
             roots: workspace.disk.roots().to_vec(),
-            file: history.journal.clone(),
+            file,
         };
-        commit.file.push(History::file_name(&commit));
         // The record describes no step yet, so one that cannot be removed does no harm.
         let (mut journal, checked) =
             self.record(&mut commit).inspect_err(|_| drop(fs::remove_file(&commit.file)))?;
 
         let plan = Plan::new(&commit);
-        if let Err((path, fault)) =
-            (Applier { plan: &plan, journal: &mut journal, changes: self, checked }).apply()
-        {
+        let applier = Applier { plan: &plan, journal: &mut journal, changes: self, checked };
+        let replaced = applier.apply().map_err(|(path, fault)| {
             let cause = fault.to_string();
-            return Err(match settle::roll_back(&plan, &mut journal) {
+            match settle::roll_back(&plan, &mut journal) {
                 Ok(()) => trouble(workspace.display(&path), fault),
                 Err(second) => Word::Failed.because(format!(
                     "cannot change {} ({cause}), nor yet take back the steps before it ({second}). \
                      At its next start or commit toolcell leaves the files wholly old or wholly new; tell the user.",
                     workspace.display(&path)
                 )),
-            });
-        }
+            }
+        })?;
         let added = journal.file.metadata().map_or(size, |metadata| metadata.len());
         drop(journal);
         // The commit stands either way, and the next one tidies up after it.
@@ -81,7 +85,7 @@ impl Changes {
         {
             text::warn(format_args!("cannot tidy up after commit {}: {fault}", commit.id));
         }
-        Ok(commit.id)
+        Ok(Committed { id: commit.id, _replaced: replaced })
     }
 
     /// Whether a commit now would meet no conflict.
@@ -93,13 +97,21 @@ impl Changes {
         self.check_room().is_ok() && self.list.iter().filter_map(Change::before).all(holds)
     }
 
+    /// Ends whatever the journal holds, and makes a blank record there.
+    fn fresh_record(&self) -> Result<PathBuf, Refusal> {
+        self.workspace
+            .settle_all()
+            .map_err(|error| Word::Failed.because(format!("{error:#}. Nothing was changed.")))?;
+        self.workspace.history.make_blank().map_err(|error| self.unsaved(error))
+    }
+
     /// Checks that the disk is as the tool saw it, while saving what undo and diff will need.
     fn record(&self, commit: &mut Commit) -> Result<(Journal, HashMap<String, Status>), Refusal> {
         let (workspace, disk) = (&self.workspace, &self.workspace.disk);
         let at = |path: &str, fault| trouble(workspace.display(path), fault);
         self.check_room().map_err(|path| conflict(workspace.display(path)))?;
 
-        let mut draft = Draft::create(&commit.file).map_err(|error| self.unsaved(error))?;
+        let mut draft = Draft::begin(&commit.file).map_err(|error| self.unsaved(error))?;
         let mut checked = HashMap::new();
         for change in &mut commit.changes {
             let saved = replaced(change).is_some();
@@ -174,6 +186,12 @@ fn replaced(change: &Change) -> Option<&Side> {
 }
 
 impl Workspace {
+    /// Does the part of the next commit that does not depend on it.
+    pub fn prepare_to_commit(&self) {
+        // That commit would meet the same error, and has someone to tell.
+        let _ = self.history.make_spare();
+    }
+
     /// Ends any commit here that a dead process left part-way. Takes no lock unless there is one.
     pub fn recover(&self) -> anyhow::Result<()> {
         if history::files(&self.history.journal).is_ok_and(|files| !files.is_empty()) {

@@ -9,7 +9,7 @@ use super::apply::write_slot;
 use super::plan::{Plan, SLOT_PREFIX, Step};
 use crate::text;
 use crate::workspace::change::{Change, Side};
-use crate::workspace::disk::checkpoint;
+use crate::workspace::disk::{self, checkpoint};
 use crate::workspace::fault::{Fault, Optional, Result};
 use crate::workspace::history::History;
 use crate::workspace::history::record::{Journal, Phase};
@@ -24,8 +24,7 @@ pub fn finish(plan: &Plan<'_>, history: &History) -> Result<()> {
         deleted.try_for_each(|step| plan.remove(&step.slot))?;
         plan.sync_folders()?;
     }
-    checkpoint()?;
-    Ok(fs::rename(&plan.commit.file, history.kept.join(History::file_name(plan.commit)))?)
+    Ok(history.keep(plan.commit)?)
 }
 
 /// Takes back each step that was taken, and drops the record.
@@ -91,7 +90,10 @@ fn take_out(plan: &Plan<'_>, step: &Step<'_>) -> Result<()> {
             // A copy that an earlier try left half written.
             plan.remove(&step.slot)?;
             let bytes = plan.commit.saved(before)?.ok_or(Fault::NotFound)?;
-            write_slot(plan, &step.slot, before, bytes, Some(&after.path))?.sync_all()?;
+            let (replaced, _) = plan.disk.open(&after.path)?;
+            disk::sync(&write_slot(plan, &step.slot, before, bytes, Some(&replaced))?)?;
+            // Windows may refuse to replace a file that is open.
+            drop(replaced);
             plan.rename_over(&step.slot, &after.path)
         }
         Change::Create { .. } if !plan.exists(&step.slot)? && plan.holds(&after.path, after)? => {

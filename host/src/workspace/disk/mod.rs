@@ -13,7 +13,8 @@ use serde::{Deserialize, Serialize};
 pub use checkpoint::checkpoint;
 pub use folder::Folder;
 pub use platform::{
-    keep_extended_attributes, read_at, set_mode, set_owner, start_writing_back, write_at,
+    is_on_native_file_system, keep_extended_attributes, read_at, set_mode, set_owner,
+    start_writing_back, write_at,
 };
 
 use super::fault::{Fault, Result};
@@ -101,8 +102,14 @@ impl Disk {
     }
 }
 
+/// Makes a file's bytes, mode and times survive a power cut.
+pub fn sync(file: &File) -> Result<()> {
+    checkpoint()?;
+    Ok(file.sync_all()?)
+}
+
 /// Makes the names in one of toolcell's own folders survive a power cut.
-pub fn sync_own_folder(folder: &Path) -> Result<()> {
+pub fn sync_own_folder(folder: &Path) -> std::io::Result<()> {
     checkpoint()?;
     if cfg!(unix) {
         File::open(folder)?.sync_all()?;

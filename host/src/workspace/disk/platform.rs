@@ -75,6 +75,18 @@ pub fn keep_extended_attributes(old: &File, new: &File) {
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]
 pub fn keep_extended_attributes(_: &File, _: &File) {}
 
+/// Whether it is on ext4, XFS or Btrfs, whose ways are known.
+#[cfg(target_os = "linux")]
+pub fn is_on_native_file_system(open: impl std::os::fd::AsFd) -> bool {
+    const MAGIC_NUMBERS: [u32; 3] = [0xEF53, 0x5846_5342, 0x9123_683E];
+    rustix::fs::fstatfs(open).is_ok_and(|system| MAGIC_NUMBERS.contains(&(system.f_type as u32)))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_on_native_file_system<T>(_: T) -> bool {
+    false
+}
+
 /// A hint that lets the syncs of several files share one wait. It promises nothing by itself.
 #[cfg(target_os = "linux")]
 #[expect(unsafe_code, reason = "no safe crate has sync_file_range")]

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 
 pub use record::Commit;
 
+use super::disk::{checkpoint, sync_own_folder};
 use super::{Change, Workspace};
 use crate::places::{self, Places};
 use crate::text;
@@ -28,13 +29,15 @@ pub struct History {
     lock: PathBuf,
     /// When this process last pruned, and how many bytes it may add before it must again.
     pruned: Mutex<Option<(Instant, u64)>>,
+    /// A blank record that this process made ahead of its next commit.
+    spare: Mutex<Option<PathBuf>>,
 }
 
 impl History {
     pub fn new(places: &Places) -> Self {
         let [journal, kept, lock] =
             ["journal", "history", "commit.lock"].map(|name| places.state.join(name));
-        Self { journal, kept, lock, pruned: Mutex::new(None) }
+        Self { journal, kept, lock, pruned: Mutex::new(None), spare: Mutex::new(None) }
     }
 
     /// One commit at a time among all of the user's processes, since their workspaces may overlap.
@@ -43,7 +46,7 @@ impl History {
             places::create_private_folder(&self.journal)?;
             places::create_private_folder(&self.kept)?;
             for folder in self.journal.ancestors().skip(1).take(2) {
-                super::disk::sync_own_folder(folder).map_err(io::Error::other)?;
+                sync_own_folder(folder)?;
             }
         }
         let file = places::private_file().write(true).create(true).open(&self.lock)?;
@@ -61,9 +64,35 @@ impl History {
         }
     }
 
-    /// A name that sorts by time.
-    pub(super) fn file_name(commit: &Commit) -> String {
-        format!("{:020}-{}", commit.time.as_microsecond(), commit.id)
+    /// Makes an empty file in the journal, whose name would survive a power cut.
+    /// It describes no step, so whoever settles the journal simply removes it.
+    pub(super) fn make_blank(&self) -> io::Result<PathBuf> {
+        let path = self.journal.join(file_name(jiff::Timestamp::now(), &crate::random_id::<4>()));
+        checkpoint()?;
+        places::private_file().write(true).create_new(true).open(&path)?;
+        sync_own_folder(&self.journal)?;
+        Ok(path)
+    }
+
+    /// Takes no lock: the worst that another process can do is remove the spare.
+    pub(super) fn make_spare(&self) -> io::Result<()> {
+        let mut spare = self.spare.lock();
+        // The last record must be safe in the history before the journal is known to be without it.
+        sync_own_folder(&self.kept)?;
+        *spare = Some(self.make_blank()?);
+        Ok(())
+    }
+
+    /// The spare, if the journal holds that and nothing to settle. The caller has the lock.
+    pub(super) fn take_spare(&self) -> Option<PathBuf> {
+        let spare = self.spare.lock().take()?;
+        (files(&self.journal).ok()? == [spare.as_path()]).then_some(spare)
+    }
+
+    /// Moves a finished commit's record out of the journal.
+    pub(super) fn keep(&self, commit: &Commit) -> io::Result<()> {
+        checkpoint()?;
+        fs::rename(&commit.file, self.kept.join(file_name(commit.time, &commit.id)))
     }
 
     /// Drops what is too old, then the oldest of the rest until they fit in `cap`. The newest always stays.
@@ -135,6 +164,11 @@ pub(super) fn files(folder: &Path) -> io::Result<Vec<PathBuf>> {
     paths.retain(|path| time_of(path).is_some());
     paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     Ok(paths)
+}
+
+/// A name that sorts by time.
+fn file_name(time: jiff::Timestamp, id: &str) -> String {
+    format!("{:020}-{id}", time.as_microsecond())
 }
 
 fn time_of(path: &Path) -> Option<jiff::Timestamp> {

@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::places;
 use crate::workspace::change::{Change, Side, buffered, digest};
 use crate::workspace::disk::{Root, checkpoint, write_at};
 use crate::workspace::path;
@@ -112,9 +111,8 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn create(path: &Path) -> io::Result<Self> {
-        checkpoint()?;
-        let file = places::private_file().write(true).create_new(true).open(path)?;
+    pub fn begin(blank: &Path) -> io::Result<Self> {
+        let file = File::options().write(true).open(blank)?;
         let mut draft = Self { out: BufWriter::with_capacity(64 << 10, file), length: 0 };
         draft.write_all(&[MAGIC, &[Phase::Preparing as u8], &[0; 8]].concat())?;
         Ok(draft)

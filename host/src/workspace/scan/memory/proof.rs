@@ -15,7 +15,9 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-pub use platform::{brief_status, is_dependable, settle};
+pub use platform::{brief_status, settle};
+
+pub use crate::workspace::disk::is_on_native_file_system as is_dependable;
 
 use crate::workspace::disk::Folder;
 use crate::workspace::{Instant, Status, now};
@@ -55,16 +57,9 @@ mod platform {
     use std::fs::File;
     use std::os::fd::AsRawFd;
 
-    use rustix::fs::{AtFlags, SeekFrom, fstatfs, seek, statat};
+    use rustix::fs::{AtFlags, SeekFrom, seek, statat};
 
     use super::{Folder, Instant, Status};
-
-    /// The magic numbers of ext4, XFS and Btrfs.
-    const DEPENDABLE: [u32; 3] = [0xEF53, 0x5846_5342, 0x9123_683E];
-
-    pub fn is_dependable(folder: &Folder) -> bool {
-        fstatfs(folder).is_ok_and(|system| DEPENDABLE.contains(&(system.f_type as u32)))
-    }
 
     /// As much of it as a stamp takes, in one system call.
     #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between processors")]
@@ -98,10 +93,6 @@ mod platform {
 #[cfg(not(target_os = "linux"))]
 mod platform {
     use super::{Folder, Status};
-
-    pub fn is_dependable(_: &Folder) -> bool {
-        false
-    }
 
     pub fn brief_status(_: &Folder, _: &str) -> Option<Status> {
         None
