@@ -86,10 +86,14 @@ fn a_damaged_history_never_restores_wrong_bytes_and_stops_no_other_commit() {
     assert_eq!(scratch.text("plain"), "new");
 
     fs::write(history.join(&name), &bytes[..40]).unwrap();
-    fs::write(scratch.state().join("journal").join(&name), [b'?'; 100]).unwrap();
-    client.write("other", "x").ok();
-    client.undo().ok();
-    assert_eq!(scratch.tree().len(), 1);
+    for damaged in [vec![b'?'; 100], [&bytes[..19], &[0xFF; 8], &bytes[27..]].concat()] {
+        let journal = scratch.state().join("journal");
+        fs::write(journal.join(&name), &damaged).unwrap();
+        client.write("other", "x").ok();
+        client.undo().ok();
+        assert_eq!(scratch.tree().len(), 1);
+        assert_eq!(scratch.read(journal.join(format!("damaged-{}", name.display()))), damaged);
+    }
 }
 
 #[test]

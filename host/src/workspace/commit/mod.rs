@@ -214,13 +214,14 @@ impl Workspace {
     fn settle(&self, file: &Path) -> Result<()> {
         let (mut journal, commit) = match (Journal::open(file), Commit::load(file)) {
             (Ok(journal), Ok(commit)) => (journal, commit),
+            // It may be whole, and hold the only copy of the old bytes.
+            (Err(error), _) | (_, Err(error)) if error.raw_os_error().is_some() => {
+                return Err(error.into());
+            }
             // It was cut short before it described any step.
             (Ok(Journal { phase: Phase::Preparing, .. }), _) => return Ok(fs::remove_file(file)?),
             (Err(error), _) if error.kind() == io::ErrorKind::UnexpectedEof => {
                 return Ok(fs::remove_file(file)?);
-            }
-            (Err(error), _) | (_, Err(error)) if error.raw_os_error().is_some() => {
-                return Err(error.into());
             }
             (Err(error), _) | (_, Err(error)) => {
                 let name = file.file_name().unwrap_or_default().to_string_lossy();

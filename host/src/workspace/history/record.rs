@@ -53,7 +53,8 @@ impl Commit {
     pub(in crate::workspace) fn load(path: &Path) -> io::Result<Self> {
         let mut file = File::open(path)?;
         let (_, start) = read_header(&mut file)?;
-        file.seek(SeekFrom::Start(start))?;
+        // The system would refuse a wild offset, and that would pass for a fault of the disk.
+        file.seek(SeekFrom::Start(start.min(file.metadata()?.len())))?;
         let commit = Self { file: path.to_owned(), ..serde_json::from_reader(buffered(file))? };
         if !commit.is_sound() {
             return Err(io::Error::new(
