@@ -58,9 +58,7 @@ impl Applier<'_> {
             self.attach(step).map_err(at(step.change.path()))?;
         }
         // Last, and from the leaves, since a folder's new mode may shut it.
-        for step in plan.steps.iter().rev() {
-            self.adjust(step.change).map_err(at(step.change.path()))?;
-        }
+        each_synced(plan.steps.iter().rev(), |step| self.adjust(step.change))?;
         self.enter(Phase::Done).map_err(at(first))?;
         Ok(replaced)
     }
@@ -130,7 +128,7 @@ impl Applier<'_> {
         }
     }
 
-    fn adjust(&self, change: &Change) -> Result<()> {
+    fn adjust(&self, change: &Change) -> Result<Option<File>> {
         match change {
             Change::Adjust { after, .. } => self.plan.adjust(&after.path, after),
             // An ordinary new folder keeps what it inherits from the one above.
@@ -139,7 +137,7 @@ impl Applier<'_> {
             {
                 self.plan.adjust(&after.path, after)
             }
-            _ => Ok(()),
+            _ => Ok(None),
         }
     }
 

@@ -4,6 +4,7 @@
 //! whether the step was taken, so recovery needs only the record and its phase.
 
 use std::collections::{BTreeSet, HashSet};
+use std::fs::File;
 
 use crate::workspace::change::{Change, Side};
 use crate::workspace::disk::Disk;
@@ -95,13 +96,17 @@ impl<'a> Plan<'a> {
         self.disk.entry(path).optional()?.map_or(Ok(()), |(folder, name)| folder.remove(name))
     }
 
-    /// Gives the entry at `path` the mode and the time of `side`.
-    pub fn adjust(&self, path: &str, side: &Side) -> Result<()> {
+    /// Gives the entry at `path` the mode and the time of `side`. Gives it open, still to be synced:
+    /// a sync of its folder does not cover them.
+    pub fn adjust(&self, path: &str, side: &Side) -> Result<Option<File>> {
         let (folder, name) = self.disk.entry(path)?;
+        // Either mode may shut it.
+        let open = folder.open_to_sync(name)?;
         if !side.has_mode(folder.status(name)?.mode) {
             folder.set_mode(name, side.mode)?;
         }
-        side.modified.map_or(Ok(()), |time| folder.set_modified(name, time))
+        side.modified.map_or(Ok(()), |time| folder.set_modified(name, time))?;
+        if open.is_some() { Ok(open) } else { folder.open_to_sync(name) }
     }
 
     /// Makes the steps so far survive a power cut.

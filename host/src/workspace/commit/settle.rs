@@ -64,23 +64,24 @@ pub fn roll_back(plan: &Plan<'_>, journal: &mut Journal) -> Result<()> {
 /// Takes back a mode or a time, and opens a new folder that its mode has shut.
 fn reset(plan: &Plan<'_>, step: &Step<'_>) -> Result<()> {
     let Some(now) = plan.disk.status(step.change.path()).optional()? else { return Ok(()) };
-    match step.change {
+    let wanted = match step.change {
         Change::Adjust { before, after }
             if now.kind == after.kind
                 && (after.has_mode(now.mode) || before.has_mode(now.mode)) =>
         {
             let modified = before.modified.filter(|_| after.modified == Some(now.modified));
-            plan.adjust(&after.path, &Side { modified, ..before.clone() })
+            Side { modified, ..before.clone() }
         }
         Change::Create { after }
             if now.kind == Kind::Folder
                 && now.mode == after.mode
                 && !plan.exists(&step.slot)? =>
         {
-            plan.adjust(&after.path, &Side { mode: now.mode | 0o700, ..after.clone() })
+            Side { mode: now.mode | 0o700, ..after.clone() }
         }
-        _ => Ok(()),
-    }
+        _ => return Ok(()),
+    };
+    plan.adjust(step.change.path(), &wanted)?.as_ref().map_or(Ok(()), disk::sync)
 }
 
 fn take_out(plan: &Plan<'_>, step: &Step<'_>) -> Result<()> {

@@ -66,12 +66,15 @@ impl Folder {
         Ok(status)
     }
 
-    /// Opens a regular file to read. It does not block, so a FIFO is an error at once.
+    /// It does not block, even on a FIFO.
+    fn open_to_read(&self, name: &str) -> Result<cap_std::fs::File> {
+        let mut options = OpenOptions::new();
+        Ok(self.0.open_with(name, options.read(true).nonblock(true).follow(FollowSymlinks::No))?)
+    }
+
+    /// Opens a regular file to read. Anything else is an error at once.
     pub fn open_file(&self, name: &str) -> Result<(File, Status)> {
-        let file = self.0.open_with(
-            name,
-            OpenOptions::new().read(true).nonblock(true).follow(FollowSymlinks::No),
-        )?;
+        let file = self.open_to_read(name)?;
         let status = status_of(&file.metadata()?);
         match status.kind {
             Kind::File => Ok((file.into_std(), status)),
@@ -218,6 +221,14 @@ impl Folder {
         checkpoint()?;
         let time = SystemTimeSpec::Absolute(cap_std::time::SystemTime::from_std(system_time(time)));
         Ok(self.0.set_symlink_times(name, None, Some(time))?)
+    }
+
+    /// A file or a folder, unless its mode shuts it. Windows journals modes and times itself.
+    pub fn open_to_sync(&self, name: &str) -> Result<Option<File>> {
+        match cfg!(unix).then(|| self.open_to_read(name)).transpose() {
+            Err(Fault::NotPermitted) => Ok(None),
+            opened => Ok(opened?.map(cap_std::fs::File::into_std)),
+        }
     }
 
     /// Makes its names survive a power cut. Windows has no such call, and journals names itself.
