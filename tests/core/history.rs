@@ -210,6 +210,29 @@ fn a_commit_and_its_undo_keep_modes_owners_and_other_links() {
     assert_eq!(scratch.state().join("history").metadata().unwrap().mode() & 0o777, 0o700);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_set_id_bit_stays_only_with_the_bytes_that_had_it() {
+    let scratch = with_probe();
+    scratch.write("program", "old");
+    super::set_mode(&scratch, "program", 0o4755);
+    super::set_mode(&scratch, "plain", 0o755);
+    let (before, mut client) = (scratch.tree(), scratch.serve_allowing());
+    for (script, path, mode) in [
+        ("rename program moved", "moved", "file 4755"),
+        ("append program x", "program", "file 755"),
+        ("write t new\nrename t program\nrename program fresh", "fresh", "file 755"),
+        ("write t text\nrename t program\nrename program plain", "plain", "file 755"),
+    ] {
+        client.script(script).ok();
+        assert_eq!(scratch.tree()[std::path::Path::new(path)].0, mode, "{script}");
+        client.undo().ok();
+        assert_eq!(scratch.tree(), before, "{script}");
+    }
+    assert_has(&client.shell("chmod u+s plain; echo status $?").ok(), "status 1");
+    assert_eq!(scratch.tree(), before);
+}
+
 #[test]
 fn the_history_keeps_seven_days_within_its_cap() {
     let scratch = with_probe();

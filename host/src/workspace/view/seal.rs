@@ -106,6 +106,7 @@ impl Sealer<'_> {
         }
         let (mut after, written) = self.after(node, path)?;
         let Some((origin, seen)) = continued else {
+            self.limit_set_id(&mut after, None);
             self.changes.list.push(Change::Create { after });
             return Ok(None);
         };
@@ -121,8 +122,9 @@ impl Sealer<'_> {
                 .push(Change::Move { before: before.clone(), after: unchanged.clone() });
         }
         after.owner = before.owner;
-        if written && after.digest != before.digest {
-            after.mode &= !SET_ID_BITS;
+        let rewritten = written && after.digest != before.digest;
+        self.limit_set_id(&mut after, (!rewritten).then_some(before.mode));
+        if rewritten {
             if seen.links > 1 {
                 self.changes.unlinked.push(path.to_owned());
             }
@@ -135,6 +137,13 @@ impl Sealer<'_> {
             self.changes.list.push(Change::Adjust { before, after });
         }
         Ok(Some(origin))
+    }
+
+    /// A file keeps a set-id bit only with the bytes that `had` it. An undo brings both back.
+    fn limit_set_id(&self, after: &mut Side, had: Option<u32>) {
+        if after.kind == Kind::File && self.changes.undoes.is_empty() {
+            after.mode &= !SET_ID_BITS | had.unwrap_or(0);
+        }
     }
 
     /// A node as it will be, and whether the call gave it bytes.
