@@ -233,22 +233,57 @@ fn a_set_id_bit_stays_only_with_the_bytes_that_had_it() {
     assert_eq!(scratch.tree(), before);
 }
 
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+#[test]
+fn a_write_and_its_undo_keep_extended_attributes() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+    let scratch = Scratch::new();
+    let path = scratch.write("plain", "old").ws.join("plain");
+    setxattr(&path, "user.tag", b"red", XattrFlags::empty()).unwrap();
+    let tag = || {
+        let mut value = [0; 3];
+        getxattr(&path, "user.tag", &mut value).map(|_| value)
+    };
+    let mut client = scratch.serve_allowing();
+    client.write("plain", "new").ok();
+    assert_eq!(tag(), Ok(*b"red"));
+    client.undo().ok();
+    assert_eq!(tag(), Ok(*b"red"));
+}
+
+#[test]
+fn a_file_is_diffed_up_to_16_mib_and_undone_at_any_size() {
+    let scratch = with_probe();
+    let mut client = scratch.serve_allowing();
+    let mut shown = |script| {
+        client.script(script).ok();
+        passed(scratch.run(&["diff"]))
+    };
+    assert_has(&shown("truncate plain 16777216"), "(binary, 4 -> 16777216 bytes)");
+    assert_has(&shown("append plain x"), "(too large to show, 16777216 -> 16777217 bytes)");
+    shown("remove plain");
+    client.undo().ok();
+    assert!(scratch.read("plain") == [b"text", &vec![0; (16 << 20) - 4][..], b"x"].concat());
+}
+
 #[test]
 fn the_history_keeps_seven_days_within_its_cap() {
     let scratch = with_probe();
     scratch.policy("[limits]\nhistory_mib = 4");
     let kept = || crate::support::tree(&scratch.state().join("history"));
-    scratch.serve_allowing().script("write plain old").ok();
-    let name = kept().into_keys().next().unwrap().display().to_string();
-    let eight_days_ago = name[..20].parse::<u64>().unwrap() - 8 * 24 * 3_600_000_000;
-    let folder = scratch.state().join("history");
-    fs::rename(folder.join(&name), folder.join(format!("{eight_days_ago:020}{}", &name[20..])))
-        .unwrap();
-    assert_eq!(passed(scratch.run(&["diff", "--list"])), "");
+    for (hours_old, left) in [(7 * 24 + 1, 0), (7 * 24 - 1, 1)] {
+        let folder = scratch.state().join("history");
+        let _ = fs::remove_dir_all(&folder);
+        scratch.serve_allowing().script("append plain x").ok();
+        let name = kept().into_keys().next().unwrap().display().to_string();
+        let then = name[..20].parse::<u64>().unwrap() - hours_old * 3_600_000_000;
+        fs::rename(folder.join(&name), folder.join(format!("{then:020}{}", &name[20..]))).unwrap();
+        assert_eq!(passed(scratch.run(&["diff", "--list"])).lines().count(), left);
+        scratch.serve_allowing().script("append plain x").ok();
+        assert_eq!(kept().len(), left + 1);
+    }
 
     let mut client = scratch.serve_allowing();
-    client.script("write plain new").ok();
-    assert_eq!(kept().len(), 1);
     for number in 0..8 {
         client.script(&format!("mebibytes big{number} 1")).ok();
         assert!(kept().values().map(|(_, bytes)| bytes.len()).sum::<usize>() <= 4 << 20);

@@ -73,6 +73,23 @@ fn a_folder_that_cannot_be_written_fails_the_whole_commit() {
     client.script("write plain new\nwrite shut/file new").ok();
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_file_whose_owner_cannot_be_kept_is_not_replaced() {
+    use rustix::thread::{CapabilitySet, remove_capability_from_bounding_set};
+    let scratch = Scratch::new();
+    let before = scratch.write("theirs", "old").write("mine", "old").tree();
+    // Only root can set this up. The server then starts without root's right to give a file away.
+    if std::os::unix::fs::chown(scratch.ws.join("theirs"), Some(1234), None).is_err() {
+        return;
+    }
+    remove_capability_from_bounding_set(CapabilitySet::CHOWN).unwrap();
+    let mut client = scratch.serve_allowing();
+    assert_has(&client.write("theirs", "new").refused("failed"), "its owner could not be kept");
+    assert_eq!(scratch.tree(), before);
+    client.write("mine", "new").ok();
+}
+
 #[test]
 fn a_damaged_history_never_restores_wrong_bytes_and_stops_no_other_commit() {
     let scratch = Scratch::new();
