@@ -220,7 +220,7 @@ fn a_kill_or_a_failure_at_any_step_of_a_servers_commits_loses_none_that_was_answ
 #[test]
 fn a_spare_record_is_used_only_while_the_journal_holds_nothing_else() {
     let scratch = with_probe();
-    let (latest, journal) = (last_step_to_roll_back(&scratch), scratch.state().join("journal"));
+    let journal = scratch.state().join("journal");
     let (old, mut client) = (plant(&scratch), scratch.serve_allowing());
     let mut write = |content: &str| {
         client.write("other", content).ok();
@@ -239,7 +239,9 @@ fn a_spare_record_is_used_only_while_the_journal_holds_nothing_else() {
     let third = write("3");
 
     // It was made just after that start, and that process then died.
-    commit(&scratch, SCRIPT, &format!("kill:{latest}"));
+    let before = scratch.tree();
+    assert_eq!(commit(&scratch, SCRIPT, "kill:30").status.code(), Some(KILLED));
+    assert_ne!(scratch.tree(), before);
     fs::write(third, "").unwrap();
     write("4");
     fs::remove_file(scratch.ws.join("other")).unwrap();
