@@ -239,16 +239,16 @@ fn a_write_and_its_undo_keep_extended_attributes() {
     use rustix::fs::{XattrFlags, getxattr, setxattr};
     let scratch = Scratch::new();
     let path = scratch.write("plain", "old").ws.join("plain");
-    setxattr(&path, "user.tag", b"red", XattrFlags::empty()).unwrap();
+    setxattr(&path, "user.tag", &[7; 1000], XattrFlags::empty()).unwrap();
     let tag = || {
-        let mut value = [0; 3];
+        let mut value = [0; 1000];
         getxattr(&path, "user.tag", &mut value).map(|_| value)
     };
     let mut client = scratch.serve_allowing();
     client.write("plain", "new").ok();
-    assert_eq!(tag(), Ok(*b"red"));
+    assert_eq!(tag(), Ok([7; 1000]));
     client.undo().ok();
-    assert_eq!(tag(), Ok(*b"red"));
+    assert_eq!(tag(), Ok([7; 1000]));
 }
 
 #[test]

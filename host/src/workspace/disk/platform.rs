@@ -53,11 +53,17 @@ pub fn set_owner(_: &File, _: Owner) -> io::Result<()> {
 #[cfg(any(target_os = "linux", target_os = "macos"))]
 pub fn keep_extended_attributes(old: &File, new: &File) {
     use rustix::fs::{XattrFlags, fgetxattr, flistxattr, fsetxattr};
+    // Asking with no room, to learn the length, gives 0 in some releases of rustix.
     fn fetch(get: impl Fn(&mut [u8]) -> rustix::io::Result<usize>) -> Option<Vec<u8>> {
-        let mut bytes = vec![0; get(&mut []).ok()?];
-        let length = if bytes.is_empty() { 0 } else { get(&mut bytes).ok()? };
-        bytes.truncate(length);
-        Some(bytes)
+        let mut bytes = vec![0; 256];
+        loop {
+            match get(&mut bytes) {
+                Ok(length) if length < bytes.len() => return Some(bytes[..length].to_vec()),
+                // macOS fills the room with the start of a resource fork, and reports no error.
+                Ok(_) | Err(rustix::io::Errno::RANGE) => bytes.resize(bytes.len() * 2, 0),
+                Err(_) => return None,
+            }
+        }
     }
     let names = fetch(|buffer| flistxattr(old, buffer)).unwrap_or_default();
     // Writing to a program takes its capabilities away, and so does replacing it.
