@@ -67,6 +67,8 @@ impl History {
     /// Makes an empty file in the journal, whose name would survive a power cut.
     /// It describes no step, so whoever settles the journal simply removes it.
     pub(super) fn make_blank(&self) -> io::Result<PathBuf> {
+        // The last record must be safe in the history before the journal is known to be without it.
+        sync_own_folder(&self.kept)?;
         let path = self.journal.join(file_name(jiff::Timestamp::now(), &crate::random_id::<4>()));
         checkpoint()?;
         places::private_file().write(true).create_new(true).open(&path)?;
@@ -77,8 +79,6 @@ impl History {
     /// Takes no lock: the worst that another process can do is remove the spare.
     pub(super) fn make_spare(&self) -> io::Result<()> {
         let mut spare = self.spare.lock();
-        // The last record must be safe in the history before the journal is known to be without it.
-        sync_own_folder(&self.kept)?;
         *spare = Some(self.make_blank()?);
         Ok(())
     }
