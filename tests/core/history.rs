@@ -210,22 +210,80 @@ fn a_commit_and_its_undo_keep_modes_owners_and_other_links() {
     assert_eq!(scratch.state().join("history").metadata().unwrap().mode() & 0o777, 0o700);
 }
 
+#[cfg(unix)]
+#[test]
+fn a_set_id_bit_stays_only_with_the_bytes_that_had_it() {
+    let scratch = with_probe();
+    scratch.write("program", "old");
+    super::set_mode(&scratch, "program", 0o4755);
+    super::set_mode(&scratch, "plain", 0o755);
+    let (before, mut client) = (scratch.tree(), scratch.serve_allowing());
+    for (script, path, mode) in [
+        ("rename program moved", "moved", "file 4755"),
+        ("append program x", "program", "file 755"),
+        ("write t new\nrename t program\nrename program fresh", "fresh", "file 755"),
+        ("write t text\nrename t program\nrename program plain", "plain", "file 755"),
+    ] {
+        client.script(script).ok();
+        assert_eq!(scratch.tree()[std::path::Path::new(path)].0, mode, "{script}");
+        client.undo().ok();
+        assert_eq!(scratch.tree(), before, "{script}");
+    }
+    assert_has(&client.shell("chmod u+s plain; echo status $?").ok(), "status 1");
+    assert_eq!(scratch.tree(), before);
+}
+
+#[cfg(any(target_os = "linux", target_os = "macos"))]
+#[test]
+fn a_write_and_its_undo_keep_extended_attributes() {
+    use rustix::fs::{XattrFlags, getxattr, setxattr};
+    let scratch = Scratch::new();
+    let path = scratch.write("plain", "old").ws.join("plain");
+    setxattr(&path, "user.tag", &[7; 1000], XattrFlags::empty()).unwrap();
+    let tag = || {
+        let mut value = [0; 1000];
+        getxattr(&path, "user.tag", &mut value).map(|_| value)
+    };
+    let mut client = scratch.serve_allowing();
+    client.write("plain", "new").ok();
+    assert_eq!(tag(), Ok([7; 1000]));
+    client.undo().ok();
+    assert_eq!(tag(), Ok([7; 1000]));
+}
+
+#[test]
+fn a_file_is_diffed_up_to_16_mib_and_undone_at_any_size() {
+    let scratch = with_probe();
+    let mut client = scratch.serve_allowing();
+    let mut shown = |script| {
+        client.script(script).ok();
+        passed(scratch.run(&["diff"]))
+    };
+    assert_has(&shown("truncate plain 16777216"), "(binary, 4 -> 16777216 bytes)");
+    assert_has(&shown("append plain x"), "(too large to show, 16777216 -> 16777217 bytes)");
+    shown("remove plain");
+    client.undo().ok();
+    assert!(scratch.read("plain") == [b"text", &vec![0; (16 << 20) - 4][..], b"x"].concat());
+}
+
 #[test]
 fn the_history_keeps_seven_days_within_its_cap() {
     let scratch = with_probe();
     scratch.policy("[limits]\nhistory_mib = 4");
     let kept = || crate::support::tree(&scratch.state().join("history"));
-    scratch.serve_allowing().script("write plain old").ok();
-    let name = kept().into_keys().next().unwrap().display().to_string();
-    let eight_days_ago = name[..20].parse::<u64>().unwrap() - 8 * 24 * 3_600_000_000;
-    let folder = scratch.state().join("history");
-    fs::rename(folder.join(&name), folder.join(format!("{eight_days_ago:020}{}", &name[20..])))
-        .unwrap();
-    assert_eq!(passed(scratch.run(&["diff", "--list"])), "");
+    for (hours_old, left) in [(7 * 24 + 1, 0), (7 * 24 - 1, 1)] {
+        let folder = scratch.state().join("history");
+        let _ = fs::remove_dir_all(&folder);
+        scratch.serve_allowing().script("append plain x").ok();
+        let name = kept().into_keys().next().unwrap().display().to_string();
+        let then = name[..20].parse::<u64>().unwrap() - hours_old * 3_600_000_000;
+        fs::rename(folder.join(&name), folder.join(format!("{then:020}{}", &name[20..]))).unwrap();
+        assert_eq!(passed(scratch.run(&["diff", "--list"])).lines().count(), left);
+        scratch.serve_allowing().script("append plain x").ok();
+        assert_eq!(kept().len(), left + 1);
+    }
 
     let mut client = scratch.serve_allowing();
-    client.script("write plain new").ok();
-    assert_eq!(kept().len(), 1);
     for number in 0..8 {
         client.script(&format!("mebibytes big{number} 1")).ok();
         assert!(kept().values().map(|(_, bytes)| bytes.len()).sum::<usize>() <= 4 << 20);

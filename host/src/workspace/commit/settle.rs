@@ -6,10 +6,10 @@
 use std::fs;
 
 use super::apply::write_slot;
-use super::plan::{Plan, Step};
+use super::plan::{Plan, SLOT_PREFIX, Step};
 use crate::text;
 use crate::workspace::change::{Change, Side};
-use crate::workspace::disk::checkpoint;
+use crate::workspace::disk::{self, checkpoint};
 use crate::workspace::fault::{Fault, Optional, Result};
 use crate::workspace::history::History;
 use crate::workspace::history::record::{Journal, Phase};
@@ -24,8 +24,7 @@ pub fn finish(plan: &Plan<'_>, history: &History) -> Result<()> {
         deleted.try_for_each(|step| plan.remove(&step.slot))?;
         plan.sync_folders()?;
     }
-    checkpoint()?;
-    Ok(fs::rename(&plan.commit.file, history.kept.join(History::file_name(plan.commit)))?)
+    Ok(history.keep(plan.commit)?)
 }
 
 /// Takes back each step that was taken, and drops the record.
@@ -65,23 +64,24 @@ pub fn roll_back(plan: &Plan<'_>, journal: &mut Journal) -> Result<()> {
 /// Takes back a mode or a time, and opens a new folder that its mode has shut.
 fn reset(plan: &Plan<'_>, step: &Step<'_>) -> Result<()> {
     let Some(now) = plan.disk.status(step.change.path()).optional()? else { return Ok(()) };
-    match step.change {
+    let wanted = match step.change {
         Change::Adjust { before, after }
             if now.kind == after.kind
                 && (after.has_mode(now.mode) || before.has_mode(now.mode)) =>
         {
             let modified = before.modified.filter(|_| after.modified == Some(now.modified));
-            plan.adjust(&after.path, &Side { modified, ..before.clone() })
+            Side { modified, ..before.clone() }
         }
         Change::Create { after }
             if now.kind == Kind::Folder
                 && now.mode == after.mode
                 && !plan.exists(&step.slot)? =>
         {
-            plan.adjust(&after.path, &Side { mode: now.mode | 0o700, ..after.clone() })
+            Side { mode: now.mode | 0o700, ..after.clone() }
         }
-        _ => Ok(()),
-    }
+        _ => return Ok(()),
+    };
+    plan.adjust(step.change.path(), &wanted)?.as_ref().map_or(Ok(()), disk::sync)
 }
 
 fn take_out(plan: &Plan<'_>, step: &Step<'_>) -> Result<()> {
@@ -91,7 +91,10 @@ fn take_out(plan: &Plan<'_>, step: &Step<'_>) -> Result<()> {
             // A copy that an earlier try left half written.
             plan.remove(&step.slot)?;
             let bytes = plan.commit.saved(before)?.ok_or(Fault::NotFound)?;
-            write_slot(plan, &step.slot, before, bytes, Some(&after.path))?.sync_all()?;
+            let (replaced, _) = plan.disk.open(&after.path)?;
+            disk::sync(&write_slot(plan, &step.slot, before, bytes, Some(&replaced))?)?;
+            // Windows may refuse to replace a file that is open.
+            drop(replaced);
             plan.rename_over(&step.slot, &after.path)
         }
         Change::Create { .. } if !plan.exists(&step.slot)? && plan.holds(&after.path, after)? => {
@@ -117,7 +120,7 @@ fn put_back(plan: &Plan<'_>, step: &Step<'_>, before: &Side) -> Result<()> {
             let name = text::head(path::split(&before.path).1, 48);
             let beside = path::join(
                 folder,
-                &format!("{name}.recovered-{}", slot_name.trim_start_matches(".toolcell-slot-")),
+                &format!("{name}.recovered-{}", slot_name.trim_start_matches(SLOT_PREFIX)),
             );
             text::warn(format_args!(
                 "something else is now at {}; what was there is kept as {beside}",

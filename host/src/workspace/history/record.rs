@@ -9,7 +9,6 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::places;
 use crate::workspace::change::{Change, Side, buffered, digest};
 use crate::workspace::disk::{Root, checkpoint, write_at};
 use crate::workspace::path;
@@ -54,7 +53,8 @@ impl Commit {
     pub(in crate::workspace) fn load(path: &Path) -> io::Result<Self> {
         let mut file = File::open(path)?;
         let (_, start) = read_header(&mut file)?;
-        file.seek(SeekFrom::Start(start))?;
+        // The system would refuse a wild offset, and that would pass for a fault of the disk.
+        file.seek(SeekFrom::Start(start.min(file.metadata()?.len())))?;
         let commit = Self { file: path.to_owned(), ..serde_json::from_reader(buffered(file))? };
         if !commit.is_sound() {
             return Err(io::Error::new(
@@ -112,9 +112,8 @@ pub struct Draft {
 }
 
 impl Draft {
-    pub fn create(path: &Path) -> io::Result<Self> {
-        checkpoint()?;
-        let file = places::private_file().write(true).create_new(true).open(path)?;
+    pub fn begin(blank: &Path) -> io::Result<Self> {
+        let file = File::options().write(true).open(blank)?;
         let mut draft = Self { out: BufWriter::with_capacity(64 << 10, file), length: 0 };
         draft.write_all(&[MAGIC, &[Phase::Preparing as u8], &[0; 8]].concat())?;
         Ok(draft)
