@@ -16,6 +16,7 @@ pub use session::{Caller, Listing, Session};
 use crate::approval::{Form, NotApproved, Route};
 use crate::policy::Verdict;
 use crate::refusal::Refusal;
+use crate::sandbox::Access;
 use record::Record;
 
 pub struct Call {
@@ -62,7 +63,11 @@ impl Session {
         self.pipeline.approvals.check_state(&route)?;
 
         // 2. The hook, before any tool code runs.
-        let (subject, verdict) = self.hook(&offer, arguments, record)?;
+        let view = self.view(&offer);
+        let (subject, verdict) = self.hook(&offer, &view, arguments, record)?;
+        if offer.access == Access::Write || verdict == Verdict::Ask {
+            view.let_go();
+        }
         let turn = self.turn_to_write(&offer).await;
 
         // 3. Run in a fresh cell on a private view, unless this call has run and waits for an answer.
@@ -72,7 +77,7 @@ impl Session {
                 if verdict == Verdict::Ask {
                     self.ask(&offer, &subject, None, &mut route, record).await?;
                 }
-                self.run(&offer, &subject, progress).await?
+                self.run(&offer, &subject, view, progress).await?
             }
         };
 

@@ -5,19 +5,6 @@ use serde_json::json;
 use super::{assert_has, passed, with_probe};
 use crate::support::{Answer, Client, Scratch};
 
-impl Client {
-    /// A limit that gave way then ends the server, and spares the machine. Compiling fits too.
-    pub fn with_memory_capped(self) -> Self {
-        #[cfg(target_os = "linux")]
-        {
-            use rustix::process::{Pid, Resource, Rlimit, prlimit};
-            let cap = Rlimit { current: Some(2 << 30), maximum: Some(2 << 30) };
-            prlimit(Some(Pid::from_child(&self.child)), Resource::Data, cap).unwrap();
-        }
-        self
-    }
-}
-
 #[test]
 fn the_defaults_are_those_that_the_docs_state() {
     let page = include_str!("../../docs/policy.md").split_once("## Limits").unwrap().1;
@@ -38,7 +25,7 @@ fn a_call_within_a_limit_passes_and_one_past_it_changes_nothing() {
         .write("fits", vec![1; 2 << 20])
         .write("too-large", vec![1; (2 << 20) + 1])
         .write("d/.keep", "");
-    let mut client = scratch.serve_allowing().with_memory_capped();
+    let mut client = scratch.serve_capped(&["--allow", "*"]);
     for (argument, past, within, named) in [
         ("script", "mebibytes big 20\nappend big x", "mebibytes big 20", "limits.staged_mib"),
         (
@@ -127,7 +114,7 @@ fn a_path_has_at_most_4096_bytes_and_256_names() {
         format!("{}f{}", format!("{}/", "d".repeat(99)).repeat(rest / 100), "f".repeat(rest % 100))
     };
     let deep = |names: usize| "d/".repeat(names - root.matches('/').count());
-    let mut client = scratch.serve_allowing().with_memory_capped();
+    let mut client = scratch.serve_capped(&["--allow", "*"]);
     for (path, answer) in [
         (long(4096), "ok"),
         (long(4097), "InvalidFilename"),
@@ -143,7 +130,7 @@ fn a_path_has_at_most_4096_bytes_and_256_names() {
 #[test]
 fn the_media_of_a_reply_may_be_as_large_as_a_request() {
     let scratch = Scratch::new();
-    let mut client = scratch.policy("[limits]\nrequest_mib = 1").serve(&[]).with_memory_capped();
+    let mut client = scratch.policy("[limits]\nrequest_mib = 1").serve_capped(&[]);
     let mut read = |bytes: usize| {
         let mut picture = b"\x89PNG\r\n\x1a\n".to_vec();
         picture.resize(bytes - "image/png".len(), 0);

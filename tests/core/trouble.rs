@@ -162,16 +162,7 @@ fn a_workspace_that_is_removed_while_serving_is_said_to_be_gone_and_can_come_bac
 fn a_low_limit_on_descriptors_or_address_space_leaves_it_working() {
     for limit in ["-n 64", "-v 3000000"] {
         let scratch = with_probe();
-        let (server, mut limited) =
-            (scratch.server(&["--allow", "*"]), std::process::Command::new("sh"));
-        limited
-            .args(["-c", &format!("ulimit {limit} && exec \"$0\" \"$@\"")])
-            .arg(server.get_program())
-            .args(server.get_args());
-        limited
-            .env_clear()
-            .envs(server.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        let mut client = Client::start(limited).initialized();
+        let mut client = scratch.serve_under(limit, &["--allow", "*"]);
         client.script("mkdir d\nmany d 200").ok();
         assert_eq!(scratch.tree().len(), 202);
         if limit == "-n 64" {

@@ -97,7 +97,7 @@ fn a_byte_order_mark_crlf_a_split_line_and_unknown_members_change_nothing() {
 #[test]
 fn a_request_of_64_mib_is_served_and_a_longer_one_is_refused_by_its_id_wherever_that_is() {
     let scratch = scratch();
-    let mut client = scratch.serve(&[]).with_memory_capped();
+    let mut client = scratch.serve_capped(&[]);
     let line = |start: &str, end: &str, length: usize| {
         [start, &" ".repeat(length - start.len() - end.len()), end].concat().into_bytes()
     };

@@ -84,7 +84,8 @@ fn a_syntax_error_comes_after_the_output_of_the_lines_before_it() {
 #[test]
 fn a_line_that_never_ends_is_refused_with_its_output_so_far_and_commits_nothing() {
     let (scratch, _) = shell();
-    let mut client = scratch.policy("[limits]\nseconds = 2\nmemory_mib = 64\n").serve_allowing();
+    let mut client =
+        scratch.policy("[limits]\nseconds = 2\nmemory_mib = 64\n").serve_capped(&["--allow", "*"]);
     let before = scratch.tree();
     for (cmd, word, said) in [
         ("while :; do :; done", "limit", "2 s"),

@@ -154,6 +154,13 @@ fn what_the_language_lacks_ends_the_call_even_in_a_subshell() {
         ("select x in a; do break; done", "`select`", "for x in a; do echo $x; done", "a\n"),
         ("x=$(eval coproc cat)", "`coproc`", "x=$(eval cat a.txt); echo $x", "one two\n"),
         ("trap : DEBUG & wait", "trap: DEBUG", "trap 'echo a' EXIT", "a\n"),
+        (
+            "f=a.txt; cat $f | sort > \"$f\"",
+            "would empty a.txt",
+            "cat a.txt | sort > b; cat b",
+            "one\ntwo\n",
+        ),
+        ("sort < b | uniq > b", "would empty b", "echo b | cat > b; cat b", "b\n"),
         ("GLOBIGNORE=a.txt", "GLOBIGNORE", "GLOBIGNORE=; echo a*", "a.txt\n"),
         ("x=a; (echo ${x@P}) 2>/dev/null", "${…@P}", "x=a; echo ${x@U}", "A\n"),
         ("declare -n a=b b=a; echo $a", "circle", "declare -n a=b; b=c; echo $a", "c\n"),

@@ -92,6 +92,25 @@ impl Scratch {
         Client::start(self.server(flags)).initialized()
     }
 
+    /// The same, under a limit as `ulimit` takes it.
+    pub fn serve_under(&self, limit: &str, flags: &[&str]) -> Client {
+        let (server, mut limited) = (self.server(flags), Command::new("sh"));
+        limited.args(["-c", &format!(r#"ulimit {limit} && exec "$0" "$@""#)]);
+        limited.arg(server.get_program()).args(server.get_args()).current_dir(&self.ws).env_clear();
+        limited.envs(server.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        Client::start(limited).initialized()
+    }
+
+    /// With 2 GiB of memory, where the platform can say so. A limit that gave way then ends the
+    /// server, and spares the machine. Compiling fits too.
+    pub fn serve_capped(&self, flags: &[&str]) -> Client {
+        if cfg!(target_os = "linux") {
+            self.serve_under("-d 2097152", flags)
+        } else {
+            self.serve(flags)
+        }
+    }
+
     /// A server whose policy allows everything, so that only the sandbox stands in the way.
     pub fn serve_allowing(&self) -> Client {
         self.serve(&["--allow", "*"])

@@ -11,13 +11,14 @@ use crate::catalog::for_each_string;
 use crate::policy::{Verdict, programs_in};
 use crate::refusal::{Refusal, Word};
 use crate::sandbox::Access;
-use crate::workspace::{expand_home, path};
+use crate::workspace::{View, expand_home, path};
 
 impl Session {
     /// Gives the call with its paths as a cell reads them.
     pub(super) fn hook(
         &self,
         offer: &Offer,
+        view: &View,
         mut arguments: Value,
         record: &Record,
     ) -> Result<(Arc<Subject>, Verdict), Refusal> {
@@ -45,7 +46,6 @@ impl Session {
                 })
             })?;
         }
-        let view = self.view(offer);
         for place in &spec.paths {
             for_each_string(&mut arguments, place, &mut |typed| {
                 if typed.starts_with('~') {

@@ -30,7 +30,12 @@ impl Session {
     }
 
     /// All that a tool gets.
-    fn powers(&self, offer: &Offer, progress: Option<mpsc::Sender<Progress>>) -> Powers {
+    fn powers(
+        &self,
+        offer: &Offer,
+        view: View,
+        progress: Option<mpsc::Sender<Progress>>,
+    ) -> Powers {
         let (tool, pipeline, has_workspace) =
             (&offer.tool, &self.pipeline, offer.access != Access::None);
         let granted = Granted::to(&tool.program.name, &self.policy);
@@ -41,7 +46,7 @@ impl Session {
             }
         };
         Powers {
-            view: has_workspace.then(|| self.view(offer).into()),
+            view: has_workspace.then(|| view.into()),
             roots: self
                 .workspace
                 .roots()
@@ -87,6 +92,7 @@ impl Session {
         &self,
         offer: &Offer,
         subject: &Subject,
+        view: View,
         progress: Option<mpsc::Sender<Progress>>,
     ) -> Result<Arc<Ran>, Refusal> {
         let _cell = self.pipeline.cells.acquire().await;
@@ -98,7 +104,7 @@ impl Session {
                 program,
                 subject.tool.clone(),
                 arguments,
-                self.powers(offer, progress),
+                self.powers(offer, view, progress),
                 self.limits,
             )
             .await?;

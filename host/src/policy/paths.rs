@@ -1,7 +1,7 @@
 //! Which workspace paths are hidden or protected.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use anyhow::{Context, Result};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -34,12 +34,41 @@ const PROTECTED: &[&str] = &[
     "**/.config/fish/", "profile.ps1", "microsoft.powershell_profile.ps1",
 ];
 
-// Built at the first call, so that start-up does not pay for them.
-static DEFAULT_HIDDEN: LazyLock<Gitignore> = LazyLock::new(|| built_in(HIDDEN));
-static DEFAULT_PROTECTED: LazyLock<Gitignore> = LazyLock::new(|| built_in(PROTECTED));
+static DEFAULT_HIDDEN: LazyLock<Defaults> = LazyLock::new(|| Defaults::new(HIDDEN));
+static DEFAULT_PROTECTED: LazyLock<Defaults> = LazyLock::new(|| Defaults::new(PROTECTED));
 
-fn built_in(patterns: &[&str]) -> Gitignore {
-    compile(patterns).expect("the built-in patterns are valid")
+/// A built-in list, behind a sieve that nearly every name fails. A walk asks about each entry.
+struct Defaults {
+    patterns: &'static [&'static str],
+    /// How a name starts and ends if it can be a pattern's last. Their only wildcard is `*`.
+    ends: Vec<(&'static str, &'static str)>,
+    compiled: OnceLock<Gitignore>,
+}
+
+impl Defaults {
+    fn new(patterns: &'static [&'static str]) -> Self {
+        let ends = |pattern: &&'static str| {
+            let name = pattern.trim_end_matches('/').rsplit('/').next()?;
+            name.split('*').next().zip(name.rsplit('*').next())
+        };
+        Self {
+            patterns,
+            ends: patterns.iter().filter_map(ends).collect(),
+            compiled: OnceLock::new(),
+        }
+    }
+
+    /// None if no pattern can fit `path`.
+    fn for_path(&self, path: &str) -> Option<&Gitignore> {
+        let name = path.bytes().rposition(|byte| byte == b'/').map_or(path, |at| &path[at + 1..]);
+        let may_fit = |(start, end): &(&str, &str)| {
+            end.bytes().next_back().is_none_or(|last| name.bytes().next_back() == Some(last))
+                && name.starts_with(start)
+                && name.ends_with(end)
+        };
+        let compile = || compile(self.patterns).expect("the built-in patterns are valid");
+        self.ends.iter().any(may_fit).then(|| self.compiled.get_or_init(compile))
+    }
 }
 
 fn compile(patterns: &[impl AsRef<str>]) -> Result<Gitignore> {
@@ -111,7 +140,8 @@ impl PathRules {
 
     /// As [`Self::hidden`], and quicker, for an entry of a folder that is known not to be hidden.
     pub fn hides_entry(&self, path: &str, folder: bool) -> bool {
-        self.first_hit("hide", &DEFAULT_HIDDEN, &self.hide, levels(&fold(path), folder).take(1))
+        let path = fold(path);
+        self.first_hit("hide", &DEFAULT_HIDDEN, &self.hide, [(&*path, folder)].into_iter())
             .is_some()
     }
 
@@ -122,7 +152,7 @@ impl PathRules {
     fn first_hit<'a>(
         &self,
         key: &str,
-        defaults: &Gitignore,
+        defaults: &Defaults,
         lists: &[(Layer, Gitignore)],
         levels: impl Iterator<Item = (&'a str, bool)>,
     ) -> Option<Rule> {
@@ -130,7 +160,8 @@ impl PathRules {
         let mut permitted = false;
         for (path, folder) in levels {
             permitted = permitted || self.permit.matched(path, folder).is_ignore();
-            let defaults = (!permitted).then_some((Layer::Default, defaults));
+            let defaults = defaults.for_path(path).filter(|_| !permitted);
+            let defaults = defaults.map(|list| (Layer::Default, list));
             for (layer, list) in lists.iter().map(|(layer, list)| (*layer, list)).chain(defaults) {
                 if let ignore::Match::Ignore(glob) = list.matched(path, folder) {
                     return Some(Rule::new(layer, format!("{key} {}", glob.original())));
@@ -145,4 +176,25 @@ impl PathRules {
 fn levels(path: &str, folder: bool) -> impl Iterator<Item = (&str, bool)> {
     let above = path.rmatch_indices('/').map(|(at, _)| (&path[..at], true));
     (!path.is_empty()).then_some((path, folder)).into_iter().chain(above)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_sieve_lets_through_all_that_a_built_in_pattern_fits() {
+        for (patterns, defaults) in [(HIDDEN, &DEFAULT_HIDDEN), (PROTECTED, &DEFAULT_PROTECTED)] {
+            assert!(defaults.for_path("src/main.rs").is_none());
+            for pattern in patterns.iter().filter(|pattern| !pattern.starts_with('!')) {
+                assert!(!pattern.contains(['?', '[', '{', '\\']) && fold(pattern) == *pattern);
+                for filling in ["", "x.y"] {
+                    let path = pattern.replace("**", "a").replace('*', filling);
+                    let path = format!("top/{}", path.trim_end_matches('/'));
+                    let list = defaults.for_path(&path).expect(&path);
+                    assert!(list.matched(&path, true).is_ignore(), "{path}");
+                }
+            }
+        }
+    }
 }

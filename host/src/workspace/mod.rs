@@ -160,7 +160,7 @@ impl Workspace {
 
     /// The rule that hides `path`. `folder` is true for anything but a regular file.
     pub fn hidden(&self, path: &str, folder: bool) -> Option<Rule> {
-        if self.is_own(path) {
+        if self.is_own(path) || path::names(&fold(path)).any(commit::is_slot_name) {
             return Some(Rule::new(Layer::Sandbox, "toolcell's own files"));
         }
         self.relative(path).find_map(|relative| self.rules.hidden(relative, folder))
@@ -169,6 +169,7 @@ impl Workspace {
     /// As [`Self::hidden`], and quicker, for an entry of a folder that is not hidden.
     fn hides_entry(&self, path: &str, folder: bool) -> bool {
         self.is_own(path)
+            || commit::is_slot_name(&fold(path::split(path).1))
             || self.relative(path).any(|relative| self.rules.hides_entry(relative, folder))
     }
 
@@ -182,9 +183,7 @@ impl Workspace {
     }
 
     fn is_own(&self, path: &str) -> bool {
-        let path = fold(path);
-        path::names(&path).any(commit::is_slot_name)
-            || self.own.iter().any(|own| path::is_within(own, &path))
+        self.own.iter().any(|own| path::is_within(own, &fold(path)))
     }
 
     fn ignores_case(&self, path: &str) -> bool {

@@ -123,6 +123,11 @@ impl View {
         Self { tree: self.tree.clone(), has_scratch: self.has_scratch, ..empty }
     }
 
+    /// Closes the folder that it last looked in, before a wait in which someone may move that.
+    pub fn let_go(&self) {
+        self.tree.recent.close();
+    }
+
     pub fn workspace(&self) -> &Arc<Workspace> {
         &self.tree.workspace
     }

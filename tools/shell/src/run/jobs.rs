@@ -67,7 +67,7 @@ impl Ending {
 
 /// The cheapest way to run a command beside this shell.
 #[derive(Clone, Copy, PartialEq)]
-enum Way {
+pub(super) enum Way {
     /// It is a program, which has a cell of its own anyway.
     Program,
     /// It can run first, if its output has room.
@@ -100,7 +100,7 @@ impl Shell {
         }
     }
 
-    fn way(&self, command: &Command) -> Way {
+    pub(super) fn way(&self, command: &Command) -> Way {
         let Form::Simple(simple) = &command.form else { return Way::Fork };
         match simple.literal_name().filter(|_| !simple.substitutes) {
             Some(name) if self.state.functions.contains_key(&*name.to_str_lossy()) => Way::Fork,
@@ -111,7 +111,7 @@ impl Shell {
     }
 
     /// Starts `command` in a subshell, and does not wait for it.
-    fn launch(&self, command: &Command, way: Way, files: Channels) -> Ending {
+    pub(super) fn launch(&self, command: &Command, way: Way, files: Channels) -> Ending {
         if way != Way::Fork {
             let mut subshell = self.subshell(files);
             subshell.is_replaceable = true;
@@ -123,41 +123,6 @@ impl Shell {
         let request = Request { args, env, cwd, channels: files, time_limit: None };
         let job = request.with(FORK_DESCRIPTOR, Channel::holding(&work)).start();
         job.map_or(Ending::Status(NOT_FOUND), Ending::Job)
-    }
-
-    /// Gives each stage's status. The last that would need a fork runs in this cell instead.
-    pub(super) fn run_stages(&mut self, stages: &[Command]) -> Flow<Vec<u8>> {
-        let ways: Vec<Way> = stages.iter().map(|stage| self.way(stage)).collect();
-        let is_own = self.state.is_on(Switch::LastPipe);
-        let here = ways.iter().rposition(|way| is_own || *way == Way::Fork);
-        let (mut endings, mut input, mut waiting) = (Vec::new(), None, None);
-        for (at, (stage, way)) in stages.iter().zip(ways).enumerate() {
-            let mut files = self.files.clone();
-            files.extend(input.take().map(|reader| (0, reader)));
-            if at + 1 < stages.len() {
-                let (reader, writer) =
-                    if way == Way::Brief { Channel::buffer() } else { Channel::pipe() };
-                files.insert(1, writer);
-                input = Some(reader);
-            }
-            match here == Some(at) {
-                true => waiting = Some((at, files)),
-                false => endings.push(self.launch(stage, way, files)),
-            }
-        }
-        if let Some((at, files)) = waiting {
-            let run = |shell: &mut Self| Ok(shell.run_command(&stages[at])?.0);
-            let ending = if is_own {
-                let files = std::mem::replace(&mut self.files, files);
-                let flow = run(self);
-                self.files = files;
-                Ending::Status(flow?)
-            } else {
-                self.subshell(files).run_to_end(run)
-            };
-            endings.insert(at, ending);
-        }
-        Ok(endings.into_iter().map(Ending::wait).collect())
     }
 
     /// As [`Self::launch`], for a command that must be a job with a number.

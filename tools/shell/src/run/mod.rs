@@ -4,6 +4,7 @@ mod assign;
 mod compound;
 mod jobs;
 mod lists;
+mod pipeline;
 mod programs;
 mod redirect;
 mod scripts;
