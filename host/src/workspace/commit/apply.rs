@@ -8,6 +8,7 @@ use super::plan::{Plan, Step};
 use crate::workspace::change::{Change, Changes, Side, buffered};
 use crate::workspace::disk::{self, checkpoint};
 use crate::workspace::fault::{Fault, Result};
+use crate::workspace::history::Blank;
 use crate::workspace::history::record::{Journal, Phase};
 use crate::workspace::status::{Kind, Status, system_time};
 
@@ -22,6 +23,7 @@ pub type Failure = (String, Fault);
 pub struct Applier<'a> {
     pub plan: &'a Plan<'a>,
     pub journal: &'a mut Journal,
+    pub blank: &'a Blank,
     pub changes: &'a Changes,
     /// The old entries as they were when their bytes were checked.
     pub checked: HashMap<String, Status>,
@@ -41,7 +43,7 @@ impl Applier<'_> {
             }
             steps => {
                 // A slot that no record names would stay for good.
-                self.journal.sync().map_err(Fault::from).map_err(at(first))?;
+                self.sync_record().map_err(at(first))?;
                 each_synced(steps.iter(), |step| self.prepare(step))?;
             }
         }
@@ -68,10 +70,15 @@ impl Applier<'_> {
         disk::start_writing_back(&self.journal.file);
         let replaced = self.open_replaced(step)?;
         let file = self.write(step, replaced.as_ref())?;
-        self.journal.sync()?;
+        self.sync_record()?;
         disk::sync(&file)?;
         // Elsewhere an open file may stop the rename, or stay in sight under a name such as `.nfs01`.
         Ok(replaced.filter(|file| disk::is_on_native_file_system(file)))
+    }
+
+    fn sync_record(&self) -> Result<()> {
+        self.changes.workspace.history.sync_name(self.blank)?;
+        Ok(self.journal.sync()?)
     }
 
     fn enter(&mut self, phase: Phase) -> Result<()> {

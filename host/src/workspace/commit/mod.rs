@@ -6,7 +6,8 @@ mod settle;
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 use std::{fs, io};
 
 pub use plan::is_slot_name;
@@ -15,7 +16,7 @@ use super::change::{Change, Changes, Side, buffered, conflict, trouble};
 use super::diff::MAX_SHOWN_BYTES;
 use super::fault::{Optional, Result};
 use super::history::record::{Draft, Journal, Phase};
-use super::history::{self, Commit};
+use super::history::{self, Blank, Commit};
 use super::status::{Kind, Status};
 use super::{Workspace, path};
 use crate::refusal::{Refusal, Word};
@@ -49,7 +50,7 @@ impl Changes {
             ));
         }
         let _lock = history.lock().map_err(|error| self.unsaved(error))?;
-        let file = history.take_spare().map_or_else(|| self.fresh_record(), Ok)?;
+        let blank = history.take_spare().map_or_else(|| self.fresh_record(), Ok)?;
         let mut commit = Commit {
             id: crate::random_id::<4>(),
             time: jiff::Timestamp::now(),
@@ -58,14 +59,15 @@ impl Changes {
             undoes: self.undoes.clone(),
             changes: self.list.clone(),
             roots: workspace.disk.roots().to_vec(),
-            file,
+            file: blank.path.clone(),
         };
         // The record describes no step yet, so one that cannot be removed does no harm.
         let (mut journal, checked) =
             self.record(&mut commit).inspect_err(|_| drop(fs::remove_file(&commit.file)))?;
 
         let plan = Plan::new(&commit);
-        let applier = Applier { plan: &plan, journal: &mut journal, changes: self, checked };
+        let applier =
+            Applier { plan: &plan, journal: &mut journal, blank: &blank, changes: self, checked };
         let replaced = applier.apply().map_err(|(path, fault)| {
             let cause = fault.to_string();
             match settle::roll_back(&plan, &mut journal) {
@@ -98,7 +100,7 @@ impl Changes {
     }
 
     /// Ends whatever the journal holds, and makes a blank record there.
-    fn fresh_record(&self) -> Result<PathBuf, Refusal> {
+    fn fresh_record(&self) -> Result<Arc<Blank>, Refusal> {
         self.workspace
             .settle_all()
             .map_err(|error| Word::Failed.because(format!("{error:#}. Nothing was changed.")))?;

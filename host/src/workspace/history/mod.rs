@@ -5,6 +5,7 @@ pub(super) mod record;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -30,7 +31,14 @@ pub struct History {
     /// When this process last pruned, and how many bytes it may add before it must again.
     pruned: Mutex<Option<(Instant, u64)>>,
     /// A blank record that this process made ahead of its next commit.
-    spare: Mutex<Option<PathBuf>>,
+    spare: Mutex<Option<Arc<Blank>>>,
+}
+
+/// The file for a record. A commit may fill it while its name is still on the way to the disk.
+#[derive(Debug)]
+pub(super) struct Blank {
+    pub path: PathBuf,
+    is_synced: Mutex<bool>,
 }
 
 impl History {
@@ -64,29 +72,38 @@ impl History {
         }
     }
 
-    /// Makes an empty file in the journal, whose name would survive a power cut.
-    /// It describes no step, so whoever settles the journal simply removes it.
-    pub(super) fn make_blank(&self) -> io::Result<PathBuf> {
-        // The last record must be safe in the history before the journal is known to be without it.
-        sync_own_folder(&self.kept)?;
+    /// Makes an empty file in the journal. It describes no step, so whoever settles the journal simply removes it.
+    pub(super) fn make_blank(&self) -> io::Result<Arc<Blank>> {
         let path = self.journal.join(file_name(jiff::Timestamp::now(), &crate::random_id::<4>()));
         checkpoint()?;
         places::private_file().write(true).create_new(true).open(&path)?;
-        sync_own_folder(&self.journal)?;
-        Ok(path)
+        Ok(Arc::new(Blank { path, is_synced: Mutex::new(false) }))
     }
 
-    /// Takes no lock: the worst that another process can do is remove the spare.
-    pub(super) fn make_spare(&self) -> io::Result<()> {
-        let mut spare = self.spare.lock();
-        *spare = Some(self.make_blank()?);
+    /// Makes its name survive a power cut, or waits for the thread that is doing so.
+    pub(super) fn sync_name(&self, blank: &Blank) -> io::Result<()> {
+        let mut is_synced = blank.is_synced.lock();
+        if !*is_synced {
+            // The last record must be safe in the history before the journal is known to be without it.
+            sync_own_folder(&self.kept)?;
+            sync_own_folder(&self.journal)?;
+            *is_synced = true;
+        }
         Ok(())
     }
 
+    /// Takes no lock against other processes: the worst that one can do is remove the spare.
+    pub(super) fn make_spare(&self) -> io::Result<()> {
+        let mut spare = self.spare.lock();
+        let blank = spare.insert(self.make_blank()?).clone();
+        drop(spare);
+        self.sync_name(&blank)
+    }
+
     /// The spare, if the journal holds that and nothing to settle. The caller has the lock.
-    pub(super) fn take_spare(&self) -> Option<PathBuf> {
+    pub(super) fn take_spare(&self) -> Option<Arc<Blank>> {
         let spare = self.spare.lock().take()?;
-        (files(&self.journal).ok()? == [spare.as_path()]).then_some(spare)
+        (files(&self.journal).ok()? == [spare.path.as_path()]).then_some(spare)
     }
 
     /// Moves a finished commit's record out of the journal.
