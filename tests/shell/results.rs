@@ -119,6 +119,7 @@ fn links_are_seen_and_followed_while_they_stay_inside() {
         ("[ -L file -a -f file -a -d folder -a ! -L src ] && [[ -L folder ]] && echo y", "y\n"),
         ("[ -h dangling -a ! -e dangling -a -L out -a ! -d out ] && echo y", "y\n"),
         ("echo 3 >> file; cat < a.txt; ls -F file", "one\ntwo\n3\nfile@\n"),
+        ("cd folder; sh -c 'basename $PWD; cd ..; ls a.*'", "folder\na.txt\n"),
         ("cd deep; echo x > ../beside; cd ..; cat src/beside", "x\n"),
         (
             "echo */; cd folder; basename $PWD; basename $(pwd -P)",

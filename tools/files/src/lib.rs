@@ -6,7 +6,6 @@
 mod change;
 mod edit;
 mod encoding;
-mod folder;
 mod info;
 mod list;
 mod media;

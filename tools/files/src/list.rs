@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
+use toolcell_sdk::attributes::{self, Kind};
 use toolcell_sdk::{Page, Result, data, ensure, tool};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::names;
 use crate::problem::{self, Wanted};
-use crate::{folder, names};
 
 #[data]
 #[derive(PartialEq)]
@@ -82,8 +83,8 @@ pub fn list_directory_with_sizes(
 /// The folder that `path` means, and its entries in the order of their bytes.
 fn entries(path: &str) -> Result<(PathBuf, Vec<Entry>)> {
     problem::read_at(path, Wanted::Folder, |folder| {
-        let sizeless = |folder::Entry { name, is_folder }| Entry { name, is_folder, size: None };
-        let mut entries: Vec<_> = folder::entries(folder)?.into_iter().map(sizeless).collect();
+        let sizeless = |(name, kind)| Entry { name, is_folder: kind == Kind::Folder, size: None };
+        let mut entries: Vec<_> = attributes::list(folder)?.into_iter().map(sizeless).collect();
         entries.sort_by(|a, b| a.name.cmp(&b.name));
         Ok(entries)
     })

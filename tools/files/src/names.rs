@@ -72,7 +72,7 @@ pub fn as_on_disk(path: &Path) -> PathBuf {
 
 /// The names in a folder; none if it cannot be read.
 pub fn names_in(folder: &Path) -> impl Iterator<Item = String> + use<> {
-    crate::folder::entries(or_here(folder)).into_iter().flatten().map(|entry| entry.name)
+    toolcell_sdk::attributes::list(or_here(folder)).into_iter().flatten().map(|(name, _)| name)
 }
 
 /// The parent of a bare name is empty, which no file call accepts.

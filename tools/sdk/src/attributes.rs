@@ -18,6 +18,14 @@ pub fn stat(path: impl AsRef<Path>, follow: bool) -> io::Result<Status> {
     Ok(host::stat(&absolute(path.as_ref())?, follow)?)
 }
 
+/// The names in a folder, in byte order, and what each is. Several times as quick as `fs::read_dir`.
+pub fn list(folder: impl AsRef<Path>) -> io::Result<Vec<(String, Kind)>> {
+    #[cfg(target_family = "wasm")]
+    return crate::folder::list(folder.as_ref());
+    #[cfg(not(target_family = "wasm"))]
+    return host::list(folder.as_ref());
+}
+
 /// Stages new permission bits, as in `0o755`. Follows links.
 pub fn set_mode(path: impl AsRef<Path>, mode: u32) -> io::Result<()> {
     Ok(host::set_mode(&absolute(path.as_ref())?, mode)?)

@@ -18,6 +18,8 @@
 //! ```
 
 pub mod attributes;
+#[cfg(target_family = "wasm")]
+mod folder;
 #[doc(hidden)]
 pub mod glue;
 #[cfg(not(target_family = "wasm"))]

@@ -111,3 +111,14 @@ fn problem(error: io::Error) -> Problem {
         _ => Problem::Other,
     }
 }
+
+pub(crate) fn list(folder: &std::path::Path) -> io::Result<Vec<(String, Kind)>> {
+    let describe = |entry: fs::DirEntry| {
+        let kind = crate::attributes::stat(entry.path(), false)?.kind;
+        Ok((entry.file_name().to_string_lossy().into_owned(), kind))
+    };
+    let mut entries =
+        fs::read_dir(folder)?.map(|it| describe(it?)).collect::<io::Result<Vec<_>>>()?;
+    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    Ok(entries)
+}

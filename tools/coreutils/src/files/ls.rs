@@ -7,7 +7,7 @@ use glob::Pattern;
 use jiff::Timestamp;
 use toolcell_sdk::attributes::{self, Instant, Kind, Status};
 
-use super::{join, names_in, show};
+use super::{join, show};
 use crate::job::{Job, Outcome, Stop, Utility};
 
 /// Seconds. An older file shows its year in place of its time of day.
@@ -118,17 +118,26 @@ impl Ls {
             writeln!(job.out, "{}{folder}:", if *first { "" } else { "\n" })?;
         }
         *first = false;
-        let names = job.check(names_in(folder), format_args!("cannot open directory '{folder}'"));
+        let names =
+            job.check(attributes::list(folder), format_args!("cannot open directory '{folder}'"));
         let mut names = names.unwrap_or_default();
         if self.all {
-            names.extend([".", ".."].map(str::to_owned));
+            names.extend([".", ".."].map(|name| (name.to_owned(), Kind::Folder)));
         }
-        names.retain(|name| self.all || self.almost_all || !name.starts_with('.'));
-        names.retain(|name| !self.ignore.iter().any(|pattern| pattern.matches(name)));
+        names.retain(|(name, _)| self.all || self.almost_all || !name.starts_with('.'));
+        names.retain(|(name, _)| !self.ignore.iter().any(|pattern| pattern.matches(name)));
 
         let mut entries = Vec::new();
-        for name in names {
+        let looks = self.long || self.size || self.by_time || self.by_size;
+        let unseen =
+            (!(looks || self.classify || self.dereference)).then(|| attributes::stat(folder, true));
+        for (name, kind) in names {
             let path = join(folder, &name);
+            if let Some(Ok(status)) = unseen {
+                // Only its name and its kind will be used.
+                entries.push(Entry { name, path, status: Status { kind, ..status } });
+                continue;
+            }
             // What is above the workspace must not even be asked about; its top stands in for it.
             let top = name == ".." && is_top(folder);
             let status =

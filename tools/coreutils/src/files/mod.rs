@@ -9,6 +9,8 @@ mod stat;
 
 use std::io;
 
+use toolcell_sdk::attributes;
+
 pub use cp::Cp;
 pub use du::Du;
 pub use ls::Ls;
@@ -20,11 +22,7 @@ const UMASK: u32 = 0o022;
 
 /// The names in a folder, in byte order.
 fn names_in(folder: &str) -> io::Result<Vec<String>> {
-    let name = |entry: std::fs::DirEntry| entry.file_name().to_string_lossy().into_owned();
-    let mut names: Vec<_> =
-        std::fs::read_dir(folder)?.map(|entry| entry.map(name)).collect::<Result<_, _>>()?;
-    names.sort_unstable();
-    Ok(names)
+    Ok(attributes::list(folder)?.into_iter().map(|(name, _)| name).collect())
 }
 
 fn join(folder: &str, name: &str) -> String {

@@ -49,8 +49,8 @@ impl Utility for Cat {
         self.show_nonprinting |= self.show_all || self.e || self.t;
         self.show_ends |= self.show_all || self.e;
         self.show_tabs |= self.show_all || self.t;
-        let is_plain = !(self.show_nonprinting || self.show_ends || self.show_tabs)
-            && !(self.number || self.number_nonblank || self.squeeze_blank);
+        let is_plain =
+            !(self.spells() || self.number || self.number_nonblank || self.squeeze_blank);
         let mut position = Position::default();
         for file in &self.files {
             let Some(input) = job.check(job::open(file), file) else { continue };
@@ -72,6 +72,10 @@ impl Utility for Cat {
 }
 
 impl Cat {
+    fn spells(&self) -> bool {
+        self.show_nonprinting || self.show_ends || self.show_tabs
+    }
+
     /// `line` may be a part of one.
     fn show(&self, line: &[u8], at: &mut Position, job: &mut Job) -> Outcome {
         if !at.is_in_line {
@@ -80,13 +84,14 @@ impl Cat {
             {
                 return Ok(());
             }
-            if if self.number_nonblank { !is_blank } else { self.number } {
+            let is_numbered = if self.number_nonblank { !is_blank } else { self.number };
+            if is_numbered {
                 at.lines += 1;
                 write!(job.out, "{:6}\t", at.lines)?;
             }
         }
         at.is_in_line = !line.ends_with(b"\n");
-        if !(self.show_nonprinting || self.show_ends || self.show_tabs) {
+        if !self.spells() {
             return Ok(job.out.write_all(line)?);
         }
         for (index, &byte) in line.iter().enumerate() {

@@ -1,9 +1,7 @@
 //! Finds the paths that a pattern names.
 
-use std::fs::{self, FileType};
-
 use bstr::ByteSlice;
-use toolcell_sdk::attributes::Kind;
+use toolcell_sdk::attributes::{self, Kind};
 
 use super::Field;
 use crate::pattern::Pattern;
@@ -75,10 +73,10 @@ impl Shell {
         let mut folders = vec![top];
         while let Some(folder) = folders.pop() {
             for (path, kind) in self.entries(&folder, any) {
-                folders.extend(kind.is_dir().then(|| [&path[..], b"/"].concat()));
+                folders.extend((kind == Kind::Folder).then(|| [&path[..], b"/"].concat()));
                 match with_files {
                     true => found.push(path),
-                    false if kind.is_dir() || with_links => {
+                    false if kind == Kind::Folder || with_links => {
                         found.extend(self.as_folder(path, kind))
                     }
                     false => {}
@@ -88,21 +86,20 @@ impl Shell {
     }
 
     /// The paths in `folder` whose names fit.
-    fn entries(&self, folder: &[u8], step: &Pattern) -> impl Iterator<Item = (Bytes, FileType)> {
+    fn entries(&self, folder: &[u8], step: &Pattern) -> impl Iterator<Item = (Bytes, Kind)> {
         let listing =
-            self.path(if folder.is_empty() { b"." } else { folder }).and_then(fs::read_dir);
+            self.path(if folder.is_empty() { b"." } else { folder }).and_then(attributes::list);
         let takes_dots = step.starts_with_dot() || self.state.is_on(Switch::DotGlob);
-        listing.into_iter().flatten().flatten().filter_map(move |entry| {
-            let name = entry.file_name().into_encoded_bytes();
-            let fits = (takes_dots || !name.starts_with(b".")) && step.matches(&name);
-            Some(([folder, &name].concat(), entry.file_type().ok().filter(|_| fits)?))
+        listing.into_iter().flatten().filter_map(move |(name, kind)| {
+            let fits = (takes_dots || !name.starts_with('.')) && step.matches(name.as_bytes());
+            fits.then(|| ([folder, name.as_bytes()].concat(), kind))
         })
     }
 
     /// With a slash, if it is a folder or a link to one.
-    fn as_folder(&self, mut path: Bytes, kind: FileType) -> Option<Bytes> {
+    fn as_folder(&self, mut path: Bytes, kind: Kind) -> Option<Bytes> {
         let leads_to_one = || self.status(&path, true).is_ok_and(|it| it.kind == Kind::Folder);
-        (kind.is_dir() || (kind.is_symlink() && leads_to_one())).then(|| {
+        (kind == Kind::Folder || (kind == Kind::Link && leads_to_one())).then(|| {
             path.push(b'/');
             path
         })

@@ -99,6 +99,13 @@ impl Shell {
 
     fn set_first_variables(&mut self) {
         let state = &mut self.state;
+        // The parent may have come here through a link.
+        let is_here = |pwd: &&str| {
+            *pwd != state.cwd && std::fs::canonicalize(pwd).is_ok_and(|it| it == *state.cwd)
+        };
+        if let Some(pwd) = state.text("PWD").and_then(|pwd| pwd.to_str().ok()).filter(is_here) {
+            state.pwd = pwd.to_owned();
+        }
         let level = state.text("SHLVL").and_then(|level| text::integer(level)).unwrap_or(0);
         *state.variables.entry("SHLVL") = Variable::text(decimal(level.wrapping_add(1))).with(b'x');
         *state.variables.entry("PWD") = Variable::text(state.pwd.clone()).with(b'x');

@@ -74,7 +74,8 @@ impl Shell {
     pub fn find_programs(&self, name: &str) -> impl Iterator<Item = Program> {
         let folders =
             self.state.text("PATH").map_or(&b""[..], |path| path).to_str().unwrap_or_default();
-        let in_folder = move |folder| format!("{}/{name}", if folder == "" { "." } else { folder });
+        let in_folder =
+            move |folder: &str| format!("{}/{name}", if folder.is_empty() { "." } else { folder });
         let paths = folders.split(':').map(in_folder).filter(move |_| !name.contains('/'));
         paths.chain(name.contains('/').then(|| name.to_owned())).filter(|path| self.can_run(path))
     }
@@ -85,7 +86,7 @@ impl Shell {
         }
         // To look anywhere else would end the call, and a `$PATH` often lists such folders in passing.
         let mut inside = toolcell_sdk::roots();
-        inside.extend(["/tmp".into(), self.state.pwd.clone().into()]);
+        inside.extend(["/tmp".into(), self.state.pwd.clone()]);
         (!path.starts_with('/') || inside.iter().any(|root| Path::new(path).starts_with(root)))
             && self
                 .status(path.as_bytes(), true)

@@ -1,5 +1,5 @@
 //! Lists a folder through WASI itself. wasi-libc would have the host stat every entry, for an
-//! inode number that nothing here uses.
+//! inode number that std does not show.
 
 use std::io;
 use std::path::Path;
@@ -9,19 +9,16 @@ use wasip2::filesystem::types::{
     DescriptorFlags, DescriptorType, DirectoryEntry, ErrorCode, OpenFlags, PathFlags,
 };
 
-pub struct Entry {
-    pub name: String,
-    pub is_folder: bool,
-}
+use crate::attributes::Kind;
 
-pub fn entries(folder: &Path) -> io::Result<Vec<Entry>> {
+pub fn list(folder: &Path) -> io::Result<Vec<(String, Kind)>> {
     let absolute = std::path::absolute(folder)?;
-    // std's attempt fails alike, with the error as the rest of this crate knows it.
+    // std's attempt fails alike, with the error as its callers know it.
     listed(&absolute)
         .map_err(|code| std::fs::read_dir(folder).err().unwrap_or(io::Error::other(code)))
 }
 
-fn listed(absolute: &Path) -> Result<Vec<Entry>, ErrorCode> {
+fn listed(absolute: &Path) -> Result<Vec<(String, Kind)>, ErrorCode> {
     let preopens = preopens::get_directories();
     let holders =
         preopens.iter().filter_map(|(root, at)| Some((root, absolute.strip_prefix(at).ok()?)));
@@ -32,7 +29,13 @@ fn listed(absolute: &Path) -> Result<Vec<Entry>, ErrorCode> {
     let folder = root.open_at(follow, &below.to_string_lossy(), OpenFlags::DIRECTORY, flags)?;
     let (listing, mut entries) = (folder.read_directory()?, Vec::new());
     while let Some(DirectoryEntry { type_, name }) = listing.read_directory_entry()? {
-        entries.push(Entry { name, is_folder: type_ == DescriptorType::Directory });
+        let kind = match type_ {
+            DescriptorType::RegularFile => Kind::File,
+            DescriptorType::Directory => Kind::Folder,
+            DescriptorType::SymbolicLink => Kind::Link,
+            _ => Kind::Other,
+        };
+        entries.push((name, kind));
     }
     Ok(entries)
 }
