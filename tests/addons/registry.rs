@@ -103,3 +103,18 @@ fn a_pull_is_held_to_its_sizes_and_to_ten_redirects() {
         add(&scratch, source(name), &[]);
     }
 }
+
+#[test]
+#[ignore = "waits a minute"]
+fn a_download_waits_out_30_seconds_of_silence() {
+    let wasm = std::fs::read(guest("echo")).unwrap();
+    let digest = sha256(&wasm);
+    let server = Server::start(move |request| {
+        let seconds = if request.path == "/slow.wasm" { 25 } else { 35 };
+        std::thread::sleep(std::time::Duration::from_secs(seconds));
+        ok(wasm.clone())
+    });
+    let scratch = Scratch::new();
+    assert_rejected(&scratch, server.url("/silent.wasm"), &["--sha256", &digest], "timed out");
+    add(&scratch, server.url("/slow.wasm"), &["--sha256", &digest]);
+}

@@ -151,3 +151,23 @@ async fn a_second_signal_ends_the_wait_for_a_call() {
     });
     assert!(status.is_some_and(|status| status.success()), "{status:?}");
 }
+
+#[cfg(unix)]
+#[tokio::test]
+#[ignore = "waits 45 seconds"]
+async fn a_stop_waits_25_seconds_for_a_call() {
+    use rustix::process::{Pid, Signal, kill_process};
+    for (seconds, contents) in [(20, "two\n"), (40, "one\n")] {
+        let scratch = scratch();
+        scratch.policy("[limits]\nseconds = 3600\n");
+        let (mut server, token) =
+            (Server::start(&scratch, &["--allow", "*"]), token(&scratch, &["a"]));
+        let line = |cmd: &str| crate::mcp::call("run_command", json!({"cmd": cmd}));
+        server.answer(&token, line("sleep 0")).await.ok();
+        let session = server.session(&token, "2025-11-25").await;
+        let _running = session.call(1, line(&format!("echo two > a.txt; sleep {seconds}"))).await;
+        kill_process(Pid::from_child(&server.child), Signal::TERM).unwrap();
+        assert!(server.child.wait().unwrap().success());
+        assert_eq!(scratch.text("a.txt"), contents);
+    }
+}

@@ -76,3 +76,18 @@ async fn an_identity_may_have_1024_sessions() {
     assert_eq!(status(first.request(Method::DELETE)).await, 204);
     assert_eq!(status(server.open(&token, "2025-11-25")).await, 200);
 }
+
+#[tokio::test]
+#[ignore = "waits 31 minutes"]
+async fn a_session_may_be_idle_for_thirty_minutes() {
+    let scratch = scratch();
+    let (server, token) = (Server::start(&scratch, &[]), token(&scratch, &["a"]));
+    let used = server.session(&token, "2025-11-25").await;
+    let idle = server.session(&token, "2025-11-25").await;
+    let minutes = |count: u64| tokio::time::sleep(std::time::Duration::from_secs(count * 60));
+    minutes(29).await;
+    assert_eq!(used.call(1, read()).await.answer().await.ok(), "one\n");
+    minutes(2).await;
+    assert_eq!(used.call(2, read()).await.answer().await.ok(), "one\n");
+    assert_eq!(status(idle.post(&frame(1, "ping", json!({})))).await, 404);
+}

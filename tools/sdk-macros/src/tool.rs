@@ -150,3 +150,15 @@ fn camel_case(name: &Ident) -> String {
     }
     key
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_has_at_most_64_portable_characters() {
+        let is_taken = |text: &str| name(&format_ident!("{text}")).is_ok();
+        assert!(is_taken(&"a".repeat(64)) && is_taken("a_1"));
+        assert!(!is_taken(&"a".repeat(65)) && !is_taken("aB"));
+    }
+}

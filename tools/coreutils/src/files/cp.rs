@@ -1,5 +1,6 @@
 //! `cp`, with modes.
 
+use std::collections::BTreeSet;
 use std::fs::{self, File, FileTimes};
 use std::io::{self, Read, Write};
 
@@ -57,7 +58,7 @@ impl Utility for Cp {
         if !into && (named || self.parents || self.paths.len() > 1) {
             return Err(Stop::Failed(format!("target '{target}' is not a directory")));
         }
-        let mut written = Vec::new();
+        let mut written = BTreeSet::new();
         for from in &self.paths {
             let trimmed = from.trim_end_matches('/');
             let (folder, name) = trimmed.rsplit_once('/').unwrap_or(("", trimmed));
@@ -75,7 +76,7 @@ impl Utility for Cp {
                 job.complain(problem);
             } else {
                 self.copy(job, from, &to, 0)?;
-                written.push(to);
+                written.insert(to);
             }
         }
         Ok(())
@@ -84,6 +85,8 @@ impl Utility for Cp {
 
 /// How much of a file is in memory at once.
 const BUFFER_BYTES: u64 = 1 << 20;
+/// The least that is read at once, for a source such as a pipe, whose size is not known.
+const PIPE_BYTES: usize = 16 << 10;
 /// Only a loop of links, under `-L`, goes deeper than a path can be long.
 const MAX_DEPTH: usize = 256;
 
@@ -176,7 +179,7 @@ impl Cp {
         }
         let mut copy = File::create(to)?;
         copy.write_all(&start)?;
-        io::copy(&mut io::BufReader::with_capacity(start.len().max(1), file), &mut copy)?;
+        io::copy(&mut io::BufReader::with_capacity(start.len().max(PIPE_BYTES), file), &mut copy)?;
         self.keep_attributes(source, from, to, new)
     }
 
