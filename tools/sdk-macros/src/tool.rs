@@ -157,7 +157,7 @@ mod tests {
 
     #[test]
     fn a_name_has_at_most_64_portable_characters() {
-        let is_taken = |text: &str| name(&format_ident!("{text}")).is_ok();
+        let is_taken = |text: &str| name(&quote::format_ident!("{text}")).is_ok();
         assert!(is_taken(&"a".repeat(64)) && is_taken("a_1"));
         assert!(!is_taken(&"a".repeat(65)) && !is_taken("aB"));
     }
