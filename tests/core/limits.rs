@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{assert_has, passed, with_probe};
-use crate::support::{Answer, Client, Scratch};
+use crate::support::{Answer, Scratch};
 
 #[test]
 fn the_defaults_are_those_that_the_docs_state() {
