@@ -73,23 +73,32 @@ fn a_pull_follows_the_token_the_index_and_the_redirect_and_checks_each_digest() 
     );
 }
 
-#[test]
-fn a_pull_is_held_to_its_sizes_and_to_ten_redirects() {
+/// Its images try one limit each: a version such as `hops-3` says which, and by how much.
+fn trying_registry() -> Server {
     let wasm = std::fs::read(guest("echo")).unwrap();
     let layer =
         json!({"mediaType": "application/wasm", "digest": format!("sha256:{}", sha256(&wasm))});
     let manifest = json!({"layers": [layer]}).to_string();
-    let registry = Server::start(move |request| {
+    Server::start(move |request| {
         let version = request.path.rsplit('/').next().unwrap();
         match version.split_once('-').map(|(what, number)| (what, number.parse::<usize>().unwrap()))
         {
             Some(("hops", left @ 1..)) => redirect(&format!("hops-{}", left - 1)),
             Some(("bytes", bytes)) => ok(" ".repeat(bytes - manifest.len()) + &manifest),
+            Some(("seconds", seconds)) => {
+                std::thread::sleep(std::time::Duration::from_secs(seconds as u64));
+                ok(manifest.clone())
+            }
             Some(_) => ok(manifest.clone()),
             None if request.path.contains("/huge/") => unfinished((256 << 20) + 1),
             None => ok(wasm.clone()),
         }
-    });
+    })
+}
+
+#[test]
+fn a_pull_is_held_to_its_sizes_and_to_ten_redirects() {
+    let registry = trying_registry();
     let (scratch, source) =
         (Scratch::new(), |name: &str| format!("oci://{}/{name}", registry.host()));
     for (name, cause) in [
@@ -107,14 +116,8 @@ fn a_pull_is_held_to_its_sizes_and_to_ten_redirects() {
 #[test]
 #[ignore = "waits a minute"]
 fn a_download_waits_out_30_seconds_of_silence() {
-    let wasm = std::fs::read(guest("echo")).unwrap();
-    let digest = sha256(&wasm);
-    let server = Server::start(move |request| {
-        let seconds = if request.path == "/slow.wasm" { 25 } else { 35 };
-        std::thread::sleep(std::time::Duration::from_secs(seconds));
-        ok(wasm.clone())
-    });
-    let scratch = Scratch::new();
-    assert_rejected(&scratch, server.url("/silent.wasm"), &["--sha256", &digest], "timed out");
-    add(&scratch, server.url("/slow.wasm"), &["--sha256", &digest]);
+    let (scratch, registry) = (Scratch::new(), trying_registry());
+    let source = |seconds: u32| format!("oci://{}/echo:seconds-{seconds}", registry.host());
+    assert_rejected(&scratch, source(35), &[], "timed out");
+    add(&scratch, source(25), &[]);
 }
