@@ -69,6 +69,12 @@ pub fn read(rig: &Rig, report: &mut Report) {
         report.race(&format!("read 4 KiB, {name}"), ours, RUST_PEER, peer);
         report.race(&format!("read 4 KiB, {name}"), ours, OFFICIAL, official);
     }
+    let mut server = rig.serve(&folder);
+    let [ping, empty] = [json!({}), json!({"name": "list_allowed_directories"})].map(|params| {
+        let method = if params["name"].is_null() { "ping" } else { "tools/call" };
+        median((0..5000).map(|_| server.request(method, params.clone()).0).collect())
+    });
+    report.figure("a ping; a call that touches no file", [ping, empty].map(time).join("; "));
 }
 
 pub fn pipelines(rig: &Rig, report: &mut Report) {
