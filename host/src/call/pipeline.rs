@@ -45,7 +45,8 @@ pub struct Pipeline {
 
 impl Pipeline {
     pub fn new(Settings { places, policy, approve_variable, for_owner }: Settings) -> Arc<Self> {
-        let calls = policy.limits().calls;
+        // A subcommand makes one call, and the engine's start grows with the room that it reserves.
+        let calls = if for_owner { 1 } else { policy.limits().calls };
         let catalog = LiveCatalog::new(Store::new(&places));
         grant::warn_of_slips(&policy, |name| {
             catalog.now().programs.iter().any(|program| program.name == name)
