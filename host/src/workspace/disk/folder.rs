@@ -125,7 +125,12 @@ impl Folder {
     }
 
     #[cfg(not(target_os = "linux"))]
-    fn list(&self, mut take: impl FnMut(&str, Kind)) -> io::Result<()> {
+    fn list(&self, take: impl FnMut(&str, Kind)) -> io::Result<()> {
+        self.list_portably(take)
+    }
+
+    #[cfg(any(test, not(target_os = "linux")))]
+    fn list_portably(&self, mut take: impl FnMut(&str, Kind)) -> io::Result<()> {
         for entry in self.0.entries()? {
             let entry = entry?;
             take(&entry.file_name().to_string_lossy(), kind_of(entry.file_type()?));
@@ -330,6 +335,27 @@ mod tests {
                 ["b", "c"].map(|name| std::fs::read(scratch.path().join(name)).unwrap()),
                 [b"b", b"a"]
             );
+        }
+    }
+
+    #[cfg(target_os = "linux")]
+    #[test]
+    fn the_portable_listing_agrees_with_the_quick_one() {
+        use std::ffi::OsStr;
+        use std::os::unix::ffi::OsStrExt;
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        std::fs::write(root.join(OsStr::from_bytes(b"caf\xe9")), "").unwrap();
+        std::fs::create_dir(root.join("folder")).unwrap();
+        std::os::unix::fs::symlink("folder", root.join("link")).unwrap();
+        let folder = Folder::open(&root, "").unwrap();
+
+        let mut portable = Vec::new();
+        folder.list_portably(|name, kind| portable.push((name.to_owned(), kind))).unwrap();
+        let wanted = [("caf\u{fffd}", Kind::File), ("folder", Kind::Folder), ("link", Kind::Link)];
+        for mut entries in [portable, folder.entries().unwrap()] {
+            entries.sort_by(|a, b| a.0.cmp(&b.0));
+            assert_eq!(entries, wanted.map(|(name, kind)| (name.to_owned(), kind)));
         }
     }
 }
