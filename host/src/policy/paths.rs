@@ -42,32 +42,45 @@ struct Defaults {
     patterns: &'static [&'static str],
     /// How a name starts and ends if it can be a pattern's last. Their only wildcard is `*`.
     ends: Vec<(&'static str, &'static str)>,
+    /// For each byte, a bit for each of `ends` that lets a name start with it, and end with it.
+    by_byte: [(u64, u64); 256],
     compiled: OnceLock<Gitignore>,
 }
 
 impl Defaults {
     fn new(patterns: &'static [&'static str]) -> Self {
+        assert!(patterns.len() <= u64::BITS as usize);
         let ends = |pattern: &&'static str| {
             let name = pattern.trim_end_matches('/').rsplit('/').next()?;
             name.split('*').next().zip(name.rsplit('*').next())
         };
-        Self {
-            patterns,
-            ends: patterns.iter().filter_map(ends).collect(),
-            compiled: OnceLock::new(),
+        let ends: Vec<_> = patterns.iter().filter_map(ends).collect();
+        let by_byte = std::array::from_fn(|byte| {
+            let fits = |edge: Option<u8>| u64::from(edge.is_none_or(|it| usize::from(it) == byte));
+            ends.iter().rfold((0, 0), |(first, last), (start, end)| {
+                (first << 1 | fits(start.bytes().next()), last << 1 | fits(end.bytes().last()))
+            })
+        });
+        Self { patterns, ends, by_byte, compiled: OnceLock::new() }
+    }
+
+    fn may_fit(&self, name: &str) -> bool {
+        let by = |byte: Option<u8>| self.by_byte[usize::from(byte.unwrap_or_default())];
+        let mut candidates = by(name.bytes().next()).0 & by(name.bytes().next_back()).1;
+        while let Some((start, end)) = self.ends.get(candidates.trailing_zeros() as usize) {
+            if name.starts_with(start) && name.ends_with(end) {
+                return true;
+            }
+            candidates &= candidates - 1;
         }
+        false
     }
 
     /// None if no pattern can fit `path`.
     fn for_path(&self, path: &str) -> Option<&Gitignore> {
         let name = path.bytes().rposition(|byte| byte == b'/').map_or(path, |at| &path[at + 1..]);
-        let may_fit = |(start, end): &(&str, &str)| {
-            end.bytes().next_back().is_none_or(|last| name.bytes().next_back() == Some(last))
-                && name.starts_with(start)
-                && name.ends_with(end)
-        };
         let compile = || compile(self.patterns).expect("the built-in patterns are valid");
-        self.ends.iter().any(may_fit).then(|| self.compiled.get_or_init(compile))
+        self.may_fit(name).then(|| self.compiled.get_or_init(compile))
     }
 }
 
@@ -136,6 +149,11 @@ impl PathRules {
 
     pub fn hidden(&self, path: &str, folder: bool) -> Option<Rule> {
         self.first_hit("hide", &DEFAULT_HIDDEN, &self.hide, levels(&fold(path), folder))
+    }
+
+    /// False only if no path that ends in this folded name is hidden for the name's sake.
+    pub fn may_hide(&self, name: &str) -> bool {
+        !self.hide.is_empty() || DEFAULT_HIDDEN.may_fit(name)
     }
 
     /// As [`Self::hidden`], and quicker, for an entry of a folder that is known not to be hidden.

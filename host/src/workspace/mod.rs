@@ -167,10 +167,15 @@ impl Workspace {
     }
 
     /// As [`Self::hidden`], and quicker, for an entry of a folder that is not hidden.
-    fn hides_entry(&self, path: &str, folder: bool) -> bool {
-        self.is_own(path)
-            || commit::is_slot_name(&fold(path::split(path).1))
-            || self.relative(path).any(|relative| self.rules.hides_entry(relative, folder))
+    fn hides_entry(&self, folder: &str, name: &str, kind: Kind) -> bool {
+        let folded = fold(name);
+        let by_its_path = || {
+            let path = path::join(folder, name);
+            let hides = |relative| self.rules.hides_entry(relative, kind != Kind::File);
+            self.is_own(&path) || self.relative(&path).any(hides)
+        };
+        commit::is_slot_name(&folded)
+            || ((!self.own.is_empty() || self.rules.may_hide(&folded)) && by_its_path())
     }
 
     pub fn protected(&self, path: &str, folder: bool) -> Option<Rule> {

@@ -16,7 +16,17 @@ use crate::workspace::path;
 use crate::workspace::status::{Instant, Kind, Status, instant, system_time};
 
 #[derive(Debug)]
-pub struct Folder(Dir);
+pub struct Folder {
+    dir: Dir,
+    /// It was opened to be listed, and has not been. Any other is opened once more for that.
+    unlisted: bool,
+}
+
+impl From<Dir> for Folder {
+    fn from(dir: Dir) -> Self {
+        Self { dir, unlisted: false }
+    }
+}
 
 impl Folder {
     pub(super) fn open(root: &Path, rest: &str) -> Result<Self> {
@@ -26,7 +36,7 @@ impl Folder {
             use rustix::io::Errno;
             let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
             match openat2(CWD, root.join(rest), flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
-                Ok(handle) => return Ok(Self(handle.into())),
+                Ok(handle) => return Ok(Dir::from(handle).into()),
                 // An old kernel, or a container that filters the call.
                 Err(Errno::NOSYS | Errno::PERM) => {}
                 Err(errno) => return Err(io::Error::from(errno).into()),
@@ -39,7 +49,7 @@ impl Folder {
         if root.symlink_metadata()?.is_symlink() {
             return Err(Fault::LinkLoop);
         }
-        let root = Self(Dir::open_ambient_dir(root, cap_std::ambient_authority())?);
+        let root = Self::from(Dir::open_ambient_dir(root, cap_std::ambient_authority())?);
         path::names(rest).try_fold(root, |folder, name| folder.open_folder(name))
     }
 
@@ -47,14 +57,27 @@ impl Folder {
         if cfg!(windows) && self.status(name)?.kind != Kind::Folder {
             return Err(Fault::NotFolder);
         }
-        Ok(Self(self.0.open_dir_nofollow(name)?))
+        Ok(self.dir.open_dir_nofollow(name)?.into())
+    }
+
+    /// As [`Self::open_folder`], for one that is about to be listed.
+    pub fn open_folder_to_list(&self, name: &str) -> Result<Self> {
+        #[cfg(target_os = "linux")]
+        {
+            let mut options = OpenOptions::new();
+            cap_std::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_DIRECTORY);
+            let file = self.dir.open_with(name, options.read(true).follow(FollowSymlinks::No))?;
+            Ok(Self { dir: Dir::from_std_file(file.into_std()), unlisted: true })
+        }
+        #[cfg(not(target_os = "linux"))]
+        self.open_folder(name)
     }
 
     pub fn status(&self, name: &str) -> Result<Status> {
         let status = status_of(&if name == "." {
-            self.0.dir_metadata()
+            self.dir.dir_metadata()
         } else {
-            self.0.symlink_metadata(name)
+            self.dir.symlink_metadata(name)
         }?);
         // `ENV~1` is a second name for `.env` that no rule would know.
         if cfg!(windows)
@@ -69,7 +92,9 @@ impl Folder {
     /// It does not block, even on a FIFO.
     fn open_to_read(&self, name: &str) -> Result<cap_std::fs::File> {
         let mut options = OpenOptions::new();
-        Ok(self.0.open_with(name, options.read(true).nonblock(true).follow(FollowSymlinks::No))?)
+        Ok(self
+            .dir
+            .open_with(name, options.read(true).nonblock(true).follow(FollowSymlinks::No))?)
     }
 
     /// Opens a regular file to read. Anything else is an error at once.
@@ -84,19 +109,24 @@ impl Folder {
     }
 
     pub fn read_link(&self, name: &str) -> Result<String> {
-        self.0.read_link_contents(name)?.into_os_string().into_string().map_err(|_| Fault::Invalid)
+        self.dir
+            .read_link_contents(name)?
+            .into_os_string()
+            .into_string()
+            .map_err(|_| Fault::Invalid)
     }
 
     /// In no order. A name that is not UTF-8 is listed as near as can be, and does not open.
-    pub fn each_entry(&self, mut take: impl FnMut(&str, Kind)) -> Result<()> {
-        Ok(self.list(|name, kind| match kind {
+    pub fn each_entry(&mut self, mut take: impl FnMut(&str, Kind)) -> Result<()> {
+        let unlisted = std::mem::take(&mut self.unlisted);
+        Ok(self.list(unlisted, |name, kind| match kind {
             // Some file systems do not say in their listing.
             Kind::Other => take(name, self.status(name).map_or(kind, |status| status.kind)),
             kind => take(name, kind),
         })?)
     }
 
-    pub fn entries(&self) -> Result<Vec<(String, Kind)>> {
+    pub fn entries(mut self) -> Result<Vec<(String, Kind)>> {
         let mut entries = Vec::new();
         self.each_entry(|name, kind| entries.push((name.to_owned(), kind)))?;
         Ok(entries)
@@ -104,13 +134,17 @@ impl Folder {
 
     /// Half the system calls of the portable way, and no allocation.
     #[cfg(target_os = "linux")]
-    fn list(&self, mut take: impl FnMut(&str, Kind)) -> io::Result<()> {
+    fn list(&self, unlisted: bool, mut take: impl FnMut(&str, Kind)) -> io::Result<()> {
+        use std::os::fd::AsFd;
+
         use rustix::fs::{FileType, Mode, OFlags, RawDir, openat};
         /// As in the C library.
         const BUFFER_BYTES: usize = 32 << 10;
         let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
         let mut buffer = [std::mem::MaybeUninit::uninit(); BUFFER_BYTES];
-        let mut entries = RawDir::new(openat(self, c".", flags, Mode::empty())?, &mut buffer);
+        let again = (!unlisted).then(|| openat(self, c".", flags, Mode::empty())).transpose()?;
+        let handle = again.as_ref().map_or(self.as_fd(), AsFd::as_fd);
+        let mut entries = RawDir::new(handle, &mut buffer);
         while let Some(entry) = entries.next().transpose()? {
             let name = entry.file_name().to_string_lossy();
             match entry.file_type() {
@@ -125,13 +159,13 @@ impl Folder {
     }
 
     #[cfg(not(target_os = "linux"))]
-    fn list(&self, take: impl FnMut(&str, Kind)) -> io::Result<()> {
+    fn list(&self, _: bool, take: impl FnMut(&str, Kind)) -> io::Result<()> {
         self.list_portably(take)
     }
 
     #[cfg(any(test, not(target_os = "linux")))]
     fn list_portably(&self, mut take: impl FnMut(&str, Kind)) -> io::Result<()> {
-        for entry in self.0.entries()? {
+        for entry in self.dir.entries()? {
             let entry = entry?;
             take(&entry.file_name().to_string_lossy(), kind_of(entry.file_type()?));
         }
@@ -140,7 +174,7 @@ impl Folder {
 
     pub(super) fn any_name(&self, wanted: impl Fn(&str) -> bool) -> Option<String> {
         let names =
-            self.0.entries().ok()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+            self.dir.entries().ok()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
         names.into_iter().find(|name| wanted(name))
     }
 
@@ -151,21 +185,21 @@ impl Folder {
         let mut options = OpenOptions::new();
         #[cfg(unix)]
         cap_std::fs::OpenOptionsExt::mode(&mut options, mode);
-        Ok(self.0.open_with(name, options.write(true).create_new(true))?.into_std())
+        Ok(self.dir.open_with(name, options.write(true).create_new(true))?.into_std())
     }
 
     pub fn create_folder(&self, name: &str) -> Result<()> {
         checkpoint()?;
-        Ok(self.0.create_dir(name)?)
+        Ok(self.dir.create_dir(name)?)
     }
 
     /// Only an undo makes a link, to bring back one that a commit deleted.
     pub fn create_link(&self, name: &str, target: &str) -> Result<()> {
         checkpoint()?;
         #[cfg(unix)]
-        self.0.symlink_contents(target, name)?;
+        self.dir.symlink_contents(target, name)?;
         #[cfg(not(unix))]
-        DirExt::symlink(&self.0, target, name)?;
+        DirExt::symlink(&self.dir, target, name)?;
         Ok(())
     }
 
@@ -174,15 +208,15 @@ impl Folder {
         let Some(status) = self.status(name).optional()? else { return Ok(()) };
         checkpoint()?;
         Ok(if status.kind == Kind::Folder {
-            self.0.remove_dir(name)
+            self.dir.remove_dir(name)
         } else {
-            self.0.remove_file_or_symlink(name)
+            self.dir.remove_file_or_symlink(name)
         }?)
     }
 
     pub fn rename_over(&self, name: &str, to: &Self, new_name: &str) -> Result<()> {
         checkpoint()?;
-        Ok(self.0.rename(name, &to.0, new_name)?)
+        Ok(self.dir.rename(name, &to.dir, new_name)?)
     }
 
     /// Fails with `Exists` where the new name is taken.
@@ -192,7 +226,7 @@ impl Folder {
             use rustix::fs::{RenameFlags, renameat_with};
             use rustix::io::Errno;
             checkpoint()?;
-            match renameat_with(&self.0, name, &to.0, new_name, RenameFlags::NOREPLACE) {
+            match renameat_with(&self.dir, name, &to.dir, new_name, RenameFlags::NOREPLACE) {
                 // A file system that cannot check and rename in one step.
                 Err(Errno::INVAL | Errno::NOSYS | Errno::NOTSUP) => {}
                 done => return Ok(done.map_err(io::Error::from)?),
@@ -210,7 +244,7 @@ impl Folder {
 
     pub fn set_mode(&self, name: &str, mode: u32) -> Result<()> {
         checkpoint()?;
-        let metadata = self.0.symlink_metadata(name)?;
+        let metadata = self.dir.symlink_metadata(name)?;
         if metadata.is_symlink() {
             return Err(Fault::LinkLoop);
         }
@@ -219,13 +253,13 @@ impl Folder {
         cap_std::fs::PermissionsExt::set_mode(&mut permissions, mode);
         #[cfg(not(unix))]
         permissions.set_readonly(mode & 0o222 == 0);
-        Ok(self.0.set_permissions(name, permissions)?)
+        Ok(self.dir.set_permissions(name, permissions)?)
     }
 
     pub fn set_modified(&self, name: &str, time: Instant) -> Result<()> {
         checkpoint()?;
         let time = SystemTimeSpec::Absolute(cap_std::time::SystemTime::from_std(system_time(time)));
-        Ok(self.0.set_symlink_times(name, None, Some(time))?)
+        Ok(self.dir.set_symlink_times(name, None, Some(time))?)
     }
 
     /// A file or a folder, unless its mode shuts it. Windows journals modes and times itself.
@@ -240,7 +274,7 @@ impl Folder {
     pub fn sync(&self) -> Result<()> {
         checkpoint()?;
         if cfg!(unix) {
-            self.0.open(".")?.sync_all()?;
+            self.dir.open(".")?.sync_all()?;
         }
         Ok(())
     }
@@ -249,7 +283,7 @@ impl Folder {
 #[cfg(unix)]
 impl std::os::fd::AsFd for Folder {
     fn as_fd(&self) -> std::os::fd::BorrowedFd<'_> {
-        self.0.as_fd()
+        self.dir.as_fd()
     }
 }
 
@@ -320,6 +354,23 @@ mod tests {
             }
             assert!(open(&root.join("link"), "b").is_err());
         }
+    }
+
+    #[test]
+    fn a_folder_opened_to_list_is_no_link_and_lists_twice() {
+        let scratch = tempfile::tempdir().unwrap();
+        std::fs::create_dir_all(scratch.path().join("a/b")).unwrap();
+        std::fs::write(scratch.path().join("file"), "").unwrap();
+        std::os::unix::fs::symlink("a", scratch.path().join("link")).unwrap();
+        let root = Folder::open_stepwise(scratch.path(), "").unwrap();
+        for name in ["link", "file"] {
+            assert!(root.open_folder_to_list(name).optional().unwrap().is_none(), "{name}");
+        }
+        let (mut folder, mut names) = (root.open_folder_to_list("a").unwrap(), Vec::new());
+        for _ in 0..2 {
+            folder.each_entry(|name, _| names.push(name.to_owned())).unwrap();
+        }
+        assert_eq!(names, ["b", "b"]);
     }
 
     #[test]

@@ -2,13 +2,12 @@
 
 use std::cell::RefCell;
 use std::io::{self, Read};
-use std::sync::Arc;
+use std::ops::Range;
 
-use super::folder::{Pick, Task, Visit};
+use super::folder::{Pick, Visit};
 use super::memory::Wish;
 use super::needles::{BINARY_PROBE, Encoding, MAX_NEEDLE, Needles};
-use super::queue::Piece;
-use super::{Batch, Reading, What};
+use super::{Batch, Reading, Scan, What};
 use crate::workspace::disk::Folder;
 use crate::workspace::fault::{Fault, Result};
 use crate::workspace::{Status, path};
@@ -35,45 +34,36 @@ enum Sifted {
 }
 
 struct Giver<'a> {
+    scan: &'a Scan,
     visit: &'a Visit,
-    handle: Option<Arc<Folder>>,
+    handle: Option<&'a Folder>,
     bytes_read: u64,
     /// The files that the memory does not know as they are now.
     unknown: Vec<u32>,
 }
 
-pub fn give(visit: &Arc<Visit>, picks: Vec<Pick>) -> Vec<Piece<Task>> {
-    let (scan, depth) = (&visit.way.scan, visit.way.depth);
-    let handle = scan.options.looks_at_files().then(|| visit.handle()).flatten();
-    let mut giver = Giver { visit, handle, bytes_read: 0, unknown: Vec::new() };
-    let (mut batch, mut picks) = (Batch::default(), picks.into_iter());
-    if scan.options.read.is_none() {
-        batch.entries.reserve(picks.len());
-        batch
-            .names
-            .reserve(picks.as_slice().iter().map(|it| visit.listing.name(it.index).len()).sum());
-    }
+/// Gives the first of `picks` and as many more as one task should, and says where it stopped.
+pub fn give(scan: &Scan, visit: &Visit, mut picks: Range<usize>, batch: &mut Batch) -> usize {
+    let (depth, mut opened) = (visit.way.depth, None);
+    let handle = scan.options.looks_at_files().then(|| visit.handle(scan, &mut opened)).flatten();
+    let mut giver = Giver { scan, visit, handle, bytes_read: 0, unknown: Vec::new() };
     while giver.bytes_read < TASK_BYTES
-        && let Some(pick) = picks.next()
+        && let Some(pick) = picks.next().map(|at| &visit.picks[at])
     {
         let name = visit.listing.name(pick.index);
-        match giver.look(&pick, name, &mut batch.contents) {
-            Ok(Some((what, status))) => scan.push(&mut batch, what, depth, name, status),
+        match giver.look(pick, name, &mut batch.contents) {
+            Ok(Some((what, status))) => scan.push(batch, what, depth, name, status),
             // A folder's entries are still to come, and need it before them.
-            Err(_) if pick.what == What::Folder => {
-                scan.push(&mut batch, pick.what, depth, name, None)
-            }
+            Err(_) if pick.what == What::Folder => scan.push(batch, pick.what, depth, name, None),
             Ok(None) | Err(Fault::NotFound) => {}
-            Err(fault) => scan.push(&mut batch, fault.into(), depth, name, None),
+            Err(fault) => scan.push(batch, fault.into(), depth, name, None),
         }
     }
     if !giver.unknown.is_empty() && visit.is_as_on_disk() {
         let (path, listing) = (visit.way.path.clone(), visit.listing.clone());
         scan.wishes.lock().push(Wish { path, listing, files: giver.unknown });
     }
-    let given = (!batch.entries.is_empty()).then(|| Piece::Ready(depth, batch));
-    let rest = (picks.len() > 0).then(|| Piece::Task(Task::Give(visit.clone(), picks.collect())));
-    given.into_iter().chain(rest).collect()
+    picks.start
 }
 
 impl Giver<'_> {
@@ -83,7 +73,7 @@ impl Giver<'_> {
         name: &str,
         contents: &mut Vec<Vec<u8>>,
     ) -> Result<Option<(What, Option<Status>)>> {
-        let scan = &self.visit.way.scan;
+        let scan = self.scan;
         let Some((reading, needles)) = (scan.options.read.as_ref())
             .zip(scan.needles.as_ref())
             .filter(|_| pick.what == What::File)
@@ -106,7 +96,7 @@ impl Giver<'_> {
 
     /// The open folder that holds the entry, unless it has to be reached through the view.
     fn holder(&self, pick: &Pick) -> Option<&Folder> {
-        self.handle.as_deref().filter(|_| pick.target.is_none())
+        self.handle.filter(|_| pick.target.is_none())
     }
 
     fn place(&self, pick: &Pick, name: &str) -> String {
@@ -116,7 +106,7 @@ impl Giver<'_> {
     fn status(&self, pick: &Pick, name: &str) -> Result<Status> {
         match self.holder(pick) {
             Some(folder) => folder.status(name),
-            None => self.visit.way.scan.tree.status(&self.place(pick, name)),
+            None => self.scan.tree.status(&self.place(pick, name)),
         }
     }
 
@@ -129,7 +119,7 @@ impl Giver<'_> {
     ) -> Result<(Sifted, Option<Status>)> {
         let visit = self.visit;
         let Some(folder) = self.holder(pick) else {
-            let file = visit.way.scan.tree.open(&self.place(pick, name))?;
+            let file = self.scan.tree.open(&self.place(pick, name))?;
             let status = file.status();
             self.bytes_read += status.size;
             return Ok((sift(file.reader(), status.size, reading, needles)?, Some(status)));
@@ -139,7 +129,7 @@ impl Giver<'_> {
             && digest.rules_out(&needles.probe, reading.skip_binary)
             && digest.is_current(folder, name)
         {
-            let wanted = reading.list_misses && visit.way.scan.options.with_status;
+            let wanted = reading.list_misses && self.scan.options.with_status;
             return Ok((Sifted::Miss, wanted.then(|| folder.status(name)).transpose()?));
         }
         let (file, status) = folder.open_file(name)?;

@@ -1,13 +1,13 @@
 //! Entering a folder: its entries, which of them are wanted, and the tasks that they make.
 
+use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use super::choice::Chosen;
 use super::ignores::{Ignores, Verdict};
 use super::listing::{Child, Listing};
 use super::memory::{Record, Wish};
-use super::queue::{Piece, Work};
+use super::queue::Work;
 use super::{Batch, Links, Scan, What, files};
 use crate::refusal::Word;
 use crate::workspace::disk::Folder;
@@ -22,21 +22,19 @@ const PICKS_PER_TASK: usize = 48;
 
 pub enum Task {
     Enter(Way),
-    Give(Arc<Visit>, Vec<Pick>),
+    /// Some of a folder's picks, of which only the last is a folder to enter.
+    Give(Arc<Visit>, Range<usize>),
 }
 
 /// How a walk got to a folder.
 pub struct Way {
-    pub scan: Arc<Scan>,
     /// With no link in it.
     pub path: String,
-    /// Through the links that were followed.
-    shown: String,
+    /// The path through the links that were followed, if there were any.
+    detour: Option<String>,
     /// Of its entries.
     pub depth: u32,
     from: Option<Arc<Visit>>,
-    /// The rules of the folder above.
-    ignores: Ignores,
 }
 
 /// A folder that a walk is in.
@@ -44,10 +42,12 @@ pub struct Visit {
     pub way: Way,
     /// Where it is on the disk, unless the call has touched something in it.
     origin: Option<String>,
-    handle: Option<Arc<Folder>>,
+    handle: Option<Folder>,
     pub listing: Arc<Listing>,
     /// What is remembered of it, which may be out of date.
     pub record: Option<Arc<Record>>,
+    ignores: Ignores,
+    pub picks: Vec<Pick>,
 }
 
 /// A wanted entry.
@@ -59,19 +59,14 @@ pub struct Pick {
 }
 
 impl Task {
-    pub(super) fn start(scan: Scan, path: String, ignores: Ignores) -> Self {
-        Self::Enter(Way {
-            scan: scan.into(),
-            shown: path.clone(),
-            path,
-            depth: 1,
-            from: None,
-            ignores,
-        })
+    pub fn start(path: String) -> Self {
+        Self::Enter(Way { path, detour: None, depth: 1, from: None })
     }
 }
 
 impl Work for Task {
+    type Context = Scan;
+
     fn depth(&self) -> u32 {
         match self {
             Self::Enter(way) => way.depth,
@@ -79,41 +74,44 @@ impl Work for Task {
         }
     }
 
-    fn run(self) -> Vec<Piece<Self>> {
-        let way = match self {
-            Self::Give(visit, picks) => return files::give(&visit, picks),
-            Self::Enter(way) if way.scan.options.max_depth == Some(0) => return Vec::new(),
-            Self::Enter(way) => way,
-        };
-        let (scan, depth) = (way.scan.clone(), way.depth);
-        match Visit::enter(way) {
-            Ok(visit) => Arc::new(visit).pieces(),
-            Err(fault) => problem(&scan, depth, fault),
+    fn run(self, scan: &Scan, batch: &mut Batch, next: &mut Vec<Self>) {
+        let depth = self.depth();
+        match self {
+            Self::Give(visit, picks) => match files::give(scan, &visit, picks.clone(), batch) {
+                given if given < picks.end => next.push(Self::Give(visit, given..picks.end)),
+                given => next.extend(visit.way_into(scan, given - 1).map(Self::Enter)),
+            },
+            Self::Enter(_) if scan.options.max_depth == Some(0) => {}
+            Self::Enter(way) => match Visit::enter(scan, way) {
+                Ok(visit) => visit.choose(scan, batch).share_out(scan, next),
+                // A folder that has just been deleted is merely empty.
+                Err(Fault::NotFound) => {}
+                Err(fault) => scan.push(batch, fault.into(), depth, "", None),
+            },
         }
     }
 }
 
-/// A folder that cannot be opened. One that has just been deleted is merely empty.
-fn problem(scan: &Scan, depth: u32, fault: Fault) -> Vec<Piece<Task>> {
-    let mut batch = Batch::default();
-    if !matches!(fault, Fault::NotFound) {
-        scan.push(&mut batch, fault.into(), depth, "", None);
+impl Way {
+    fn shown(&self) -> &str {
+        self.detour.as_ref().unwrap_or(&self.path)
     }
-    vec![Piece::Ready(depth, batch)]
 }
 
 impl Visit {
-    fn enter(way: Way) -> Result<Self> {
-        let (scan, path) = (&way.scan, &way.path);
-        let workspace = &scan.tree.workspace;
-        if way.shown.len().max(path.len()) > path::MAX_PATH_BYTES {
+    fn enter(scan: &Scan, way: Way) -> Result<Self> {
+        let (workspace, path) = (&scan.tree.workspace, &way.path);
+        if way.shown().len().max(path.len()) > path::MAX_PATH_BYTES {
             return Err(Fault::NameTooLong);
         }
+        let visit = |way, origin, handle, listing, record| {
+            let (ignores, picks) = Default::default();
+            Ok(Self { way, origin, handle, listing, record, ignores, picks })
+        };
         let Spot::Disk(origin) = scan.tree.spot(path) else {
             let mut entries = scan.view.list(path)?;
             entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-            let listing = Listing::of(&entries).into();
-            return Ok(Self { way, origin: None, handle: None, listing, record: None });
+            return visit(way, None, None, Listing::of(&entries).into(), None);
         };
         let (above, name) = path::split(&origin);
         let parent = way.from.as_ref().filter(|from| from.origin.as_deref() == Some(above));
@@ -128,16 +126,17 @@ impl Visit {
             && known.is_leaf
             && let Some(listing) = known.listing_if_current(parent, name)
         {
-            return Ok(Self { way, origin: Some(origin), handle: None, listing, record });
+            return visit(way, Some(origin), None, listing, record);
         }
-        let handle = match parent {
-            Some(parent) => parent.open_folder(name)?,
-            None => workspace.disk.folder(&origin)?,
+        let mut handle = match (parent, &record) {
+            (Some(parent), None) => parent.open_folder_to_list(name)?,
+            (Some(parent), Some(_)) => parent.open_folder(name)?,
+            (None, _) => workspace.disk.folder(&origin)?,
         };
         let listing = match record.as_ref().and_then(|it| it.listing_if_current(&handle, "")) {
             Some(listing) => listing,
             None => {
-                let listing = Arc::new(Listing::read(workspace, &handle, path)?);
+                let listing = Arc::new(Listing::read(workspace, &mut handle, path)?);
                 if unmoved {
                     let (path, listing) = (path.clone(), listing.clone());
                     scan.wishes.lock().push(Wish { path, listing, files: Vec::new() });
@@ -145,87 +144,86 @@ impl Visit {
                 listing
             }
         };
-        let handle = (way.depth <= MAX_HELD_DEPTH).then(|| handle.into());
-        Ok(Self { way, origin: Some(origin), handle, listing, record })
+        let handle = (way.depth <= MAX_HELD_DEPTH).then_some(handle);
+        visit(way, Some(origin), handle, listing, record)
     }
 
     /// The folder on the disk, if the call has touched nothing in it and it still opens.
-    pub fn handle(&self) -> Option<Arc<Folder>> {
-        let disk = &self.way.scan.tree.workspace.disk;
-        self.handle.clone().or_else(|| Some(disk.folder(self.origin.as_ref()?).ok()?.into()))
+    /// `opened` holds one that is too deep to be kept open.
+    pub fn handle<'a>(&'a self, scan: &Scan, opened: &'a mut Option<Folder>) -> Option<&'a Folder> {
+        let open = || scan.tree.workspace.disk.folder(self.origin.as_ref()?).ok();
+        self.handle.as_ref().or_else(|| Some(opened.insert(open()?)))
     }
 
     pub fn is_as_on_disk(&self) -> bool {
         self.origin.as_ref() == Some(&self.way.path)
     }
 
-    fn pieces(self: Arc<Self>) -> Vec<Piece<Task>> {
-        let Way { scan, path, shown, depth, .. } = &self.way;
+    /// Reads its ignore files and picks the wanted entries. Only problems go to `batch`.
+    fn choose(mut self, scan: &Scan, batch: &mut Batch) -> Self {
+        let (Way { path, depth, from, .. }, shown) = (&self.way, self.way.shown());
         let (options, listing) = (&scan.options, &self.listing);
-        scan.seen.fetch_add(listing.len(), Ordering::Relaxed);
-        let mut first = Batch::default();
+        scan.count(listing.len());
         let has = |name: &str| listing.find(name).is_some();
-        let unreadable = |name, what| scan.push(&mut first, what, *depth, name, None);
-        let ignores =
-            self.way.ignores.inside(&scan.view, &options.skip, path, shown, has, unreadable);
-        let verdicts = self.verdicts(&ignores);
+        let unreadable = |name, what| scan.push(batch, what, *depth, name, None);
+        let above = from.as_ref().map_or(&scan.ignores, |from| &from.ignores);
+        self.ignores = above.inside(&scan.view, &options.skip, path, shown, has, unreadable);
+        let verdicts = self.verdicts();
         let glob_folder = scan.choice.glob_folder(options, shown);
 
-        let (mut pieces, mut picks) = (Vec::new(), Vec::new());
+        self.picks.reserve(listing.len());
         for (index, (name, kind)) in listing.iter().enumerate() {
-            let Some((what, target)) = self.identify(name, kind) else { continue };
+            let Some((what, target)) = self.identify(scan, name, kind) else { continue };
             let folder = what == What::Folder;
             let verdict = match &verdicts {
                 Some(_) if folder && kind == Kind::Link => {
-                    ignores.verdict(&path::join(shown, name), true)
+                    self.ignores.verdict(&path::join(shown, name), true)
                 }
                 Some(verdicts) => verdicts[index],
                 None => Verdict::Unnamed,
             };
-            let chosen = scan.choice.of(options, &glob_folder, name, folder, verdict);
-            first.skipped += u32::from(chosen == Chosen::Skipped);
-            if chosen != Chosen::Yes {
-                continue;
-            }
-            let below =
-                (folder && options.max_depth.is_none_or(|most| *depth < most)).then(|| Way {
-                    scan: scan.clone(),
-                    path: target.clone().unwrap_or_else(|| path::join(path, name)),
-                    shown: path::join(shown, name),
-                    depth: depth + 1,
-                    from: Some(self.clone()),
-                    ignores: ignores.clone(),
-                });
-            picks.push(Pick { index, what, target });
-            if below.is_some() || picks.len() == PICKS_PER_TASK {
-                self.hand_on(std::mem::take(&mut picks), &mut pieces);
-                pieces.extend(below.map(|way| Piece::Task(Task::Enter(way))));
+            match scan.choice.of(options, &glob_folder, name, folder, verdict) {
+                Chosen::Yes => self.picks.push(Pick { index, what, target }),
+                Chosen::Skipped => batch.skipped += 1,
+                Chosen::No => {}
             }
         }
-        self.hand_on(picks, &mut pieces);
-        if first.skipped > 0 || !first.entries.is_empty() {
-            pieces.insert(0, Piece::Ready(*depth, first));
-        }
-        pieces
+        self
     }
 
-    /// Entries that need no more from the disk are given at once.
-    fn hand_on(self: &Arc<Self>, picks: Vec<Pick>, pieces: &mut Vec<Piece<Task>>) {
-        let options = &self.way.scan.options;
-        let reads = options.read.is_some() && picks.iter().any(|pick| pick.what == What::File);
-        match picks.len() {
-            0 => {}
-            _ if reads || options.with_status => {
-                pieces.push(Piece::Task(Task::Give(self.clone(), picks)))
+    /// Pushes the tasks that give its picks, the earliest last.
+    fn share_out(self, scan: &Scan, next: &mut Vec<Task>) {
+        let (visit, first, mut start) = (Arc::new(self), next.len(), 0);
+        for run in visit.picks.split_inclusive(|pick| visit.enters(scan, pick)) {
+            for picks in run.chunks(PICKS_PER_TASK) {
+                next.push(Task::Give(visit.clone(), start..start + picks.len()));
+                start += picks.len();
             }
-            _ => pieces.extend(files::give(self, picks)),
         }
+        next[first..].reverse();
+    }
+
+    fn enters(&self, scan: &Scan, pick: &Pick) -> bool {
+        pick.what == What::Folder && scan.options.max_depth.is_none_or(|most| self.way.depth < most)
+    }
+
+    fn way_into(self: Arc<Self>, scan: &Scan, pick: usize) -> Option<Way> {
+        let Pick { index, target, .. } =
+            Some(&self.picks[pick]).filter(|it| self.enters(scan, it))?;
+        let shown = path::join(self.way.shown(), self.listing.name(*index));
+        let (path, detour) = match (target, &self.way.detour) {
+            (Some(target), _) => (target.clone(), Some(shown)),
+            (None, Some(_)) => (path::join(&self.way.path, self.listing.name(*index)), Some(shown)),
+            (None, None) => (shown, None),
+        };
+        Some(Way { path, detour, depth: self.way.depth + 1, from: Some(self) })
     }
 
     /// What the ignore files say of each entry; none if there are no such files.
-    fn verdicts(&self, ignores: &Ignores) -> Option<Arc<[Verdict]>> {
+    fn verdicts(&self) -> Option<Arc<[Verdict]>> {
+        let ignores = &self.ignores;
         let decide = || {
-            let mut path = Child::of(&self.way.shown);
+            let mut path = Child::of(self.way.shown());
             let entries = self.listing.iter();
             entries
                 .map(|(name, kind)| ignores.verdict(path.named(name), kind == Kind::Folder))
@@ -233,7 +231,7 @@ impl Visit {
         };
         match &self.record {
             _ if ignores.is_empty() => None,
-            Some(record) if self.way.shown == self.way.path => {
+            Some(record) if self.way.detour.is_none() => {
                 Some(record.verdicts(&self.listing, ignores.key, decide))
             }
             _ => Some(decide()),
@@ -241,11 +239,14 @@ impl Visit {
     }
 
     /// What an entry is to this walk, and where it leads if it is a link to follow.
-    fn identify(&self, name: &str, kind: Kind) -> Option<(What, Option<String>)> {
-        let (scan, options) = (&self.way.scan, &self.way.scan.options);
+    fn identify(&self, scan: &Scan, name: &str, kind: Kind) -> Option<(What, Option<String>)> {
+        let options = &scan.options;
         let place = || path::join(&self.way.path, name);
         // The disk lists such a name with this character in place of its stray bytes.
-        if name.contains(char::REPLACEMENT_CHARACTER) && scan.tree.status(&place()).is_err() {
+        if !name.is_ascii()
+            && name.contains(char::REPLACEMENT_CHARACTER)
+            && scan.tree.status(&place()).is_err()
+        {
             return Some((What::NameNotUtf8, None));
         }
         let follows = options.links == Links::Followed;

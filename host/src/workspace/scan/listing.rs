@@ -1,8 +1,13 @@
 //! A folder's entries that are not hidden, sorted, in two allocations.
 
+use std::ops::Range;
+
 use crate::workspace::disk::Folder;
 use crate::workspace::fault::Result;
 use crate::workspace::{Kind, Workspace};
+
+/// Most folders have no more entries, and so are listed without growing a buffer.
+const USUAL: usize = 16;
 
 #[derive(Debug, Default)]
 pub struct Listing {
@@ -17,16 +22,25 @@ struct Item {
     kind: Kind,
 }
 
+impl Item {
+    fn span(&self) -> Range<usize> {
+        self.start as usize..self.start as usize + usize::from(self.length)
+    }
+}
+
 impl Listing {
     /// Lists `folder`, which the view has at `path`.
-    pub fn read(workspace: &Workspace, folder: &Folder, path: &str) -> Result<Self> {
-        let mut all = Self::default();
-        folder.each_entry(|name, kind| all.push(name, kind))?;
-        let mut items = std::mem::take(&mut all.items);
-        items.sort_unstable_by_key(|item| all.text(item));
-        let mut path = Child::of(path);
-        items.retain(|it| !workspace.hides_entry(path.named(all.text(it)), it.kind != Kind::File));
-        Ok(Self { items, ..all })
+    pub fn read(workspace: &Workspace, folder: &mut Folder, path: &str) -> Result<Self> {
+        let (names, items) = (String::with_capacity(16 * USUAL), Vec::with_capacity(USUAL));
+        let mut listing = Self { names, items };
+        folder.each_entry(|name, kind| {
+            if !workspace.hides_entry(path, name, kind) {
+                listing.push(name, kind);
+            }
+        })?;
+        let names = listing.names.as_bytes();
+        listing.items.sort_unstable_by_key(|item| &names[item.span()]);
+        Ok(listing)
     }
 
     /// From entries that are sorted and visible already.
@@ -42,7 +56,7 @@ impl Listing {
     }
 
     fn text(&self, item: &Item) -> &str {
-        &self.names[item.start as usize..][..item.length.into()]
+        &self.names[item.span()]
     }
 
     pub fn len(&self) -> usize {

@@ -28,6 +28,7 @@ use super::view::Tree;
 use super::{Follow, Kind, Status, View};
 use choice::Choice;
 use folder::Task;
+use ignores::Ignores;
 use needles::Needles;
 use queue::Queue;
 
@@ -153,8 +154,8 @@ impl Walk {
         let needles = needles.map_err(Unstarted::Options)?;
         let ignores = ignores::above(view, &path, &mut options.skip);
         let (view, wishes, seen) = (view.frozen(), Mutex::default(), AtomicUsize::new(0));
-        let scan = Scan { view, tree, options, choice, needles, wishes, seen };
-        Ok(Self(Queue::new(Task::start(scan, path, ignores))))
+        let scan = Scan { view, tree, options, choice, ignores, needles, wishes, seen };
+        Ok(Self(Queue::new(scan, Task::start(path))))
     }
 
     /// Takes a few milliseconds at most, unless one folder or one read takes longer.
@@ -164,19 +165,28 @@ impl Walk {
 }
 
 /// What all the tasks of one walk share.
-struct Scan {
+pub struct Scan {
     view: View,
     tree: Arc<Tree>,
     options: Options,
     choice: Choice,
+    /// The rules that the folders above the start lay down.
+    ignores: Ignores,
     needles: Option<Needles>,
     /// What the memory could not answer.
     wishes: Mutex<Vec<memory::Wish>>,
-    /// How many entries have been listed.
+    /// How many entries have been listed, as far as [`WORTH_REMEMBERING`].
     seen: AtomicUsize,
 }
 
 impl Scan {
+    fn count(&self, entries: usize) {
+        // A count that every thread kept writing to would slow them all.
+        if self.seen.load(Ordering::Relaxed) < WORTH_REMEMBERING {
+            self.seen.fetch_add(entries, Ordering::Relaxed);
+        }
+    }
+
     fn push(&self, batch: &mut Batch, what: What, depth: u32, name: &str, status: Option<Status>) {
         batch.entries.push(Entry { what, depth, name_length: name.len() as u32 });
         batch.names.push_str(name);

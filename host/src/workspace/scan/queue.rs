@@ -1,7 +1,8 @@
 //! Runs tasks on several threads, and gives their results in order and in bounded memory.
 //!
-//! A task's place in the order is taken by the pieces that it makes: results, and more tasks. The
-//! earliest task always runs first. The reader runs tasks too, so it never depends on a helper.
+//! A thread takes the earliest task and, for one stint, goes on to the tasks that this makes. Its
+//! results and the tasks that are left then take the first one's place in the order. The reader
+//! runs tasks too, so it never depends on a helper.
 
 use std::collections::BTreeMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -20,30 +21,29 @@ const BATCH: usize = 128 << 10;
 const ENTRY_WEIGHT: usize = 128;
 /// A call into the host cannot be interrupted, so it returns after this long even with nothing.
 const PATIENCE: Duration = Duration::from_millis(20);
-/// A walk of fewer tasks is over before a helper would have woken.
-const TASKS_ALONE: usize = 8;
+/// Long enough that threads seldom meet at the queue, and a small walk wakes no helper.
+const STINT: Duration = Duration::from_micros(250);
 /// Beyond this many threads, they mostly wait for each other in the kernel.
 const MAX_THREADS: usize = 12;
 
 pub trait Work: Send + Sized + 'static {
-    /// The depth of the entries that it gives.
+    /// What all the tasks of one queue share.
+    type Context: Send + Sync;
+
+    /// The depth of its first entry. No later one is less deep, nor any of the tasks that it makes.
     fn depth(&self) -> u32;
 
-    fn run(self) -> Vec<Piece<Self>>;
+    /// Adds its entries to `batch`, and pushes the tasks that follow them on `next`, the earliest last.
+    fn run(self, context: &Self::Context, batch: &mut Batch, next: &mut Vec<Self>);
 }
 
-pub enum Piece<T> {
-    /// Entries, all at this depth.
-    Ready(u32, Batch),
-    Task(T),
-}
-
-/// A place in the order. A task's pieces extend its own.
+/// A place in the order. The tasks that one leaves extend its own.
 type Key = Vec<u32>;
 
-pub struct Queue<T>(Arc<Shared<T>>);
+pub struct Queue<T: Work>(Arc<Shared<T>>);
 
-struct Shared<T> {
+struct Shared<T: Work> {
+    context: T::Context,
     state: Mutex<State<T>>,
     progress: Condvar,
 }
@@ -55,16 +55,15 @@ struct State<T> {
     waiting: BTreeMap<Key, T>,
     /// The weight of the results in `pieces`.
     held: usize,
-    taken: usize,
     helpers: usize,
 }
 
 impl<T: Work> Queue<T> {
-    pub fn new(task: T) -> Self {
+    pub fn new(context: T::Context, task: T) -> Self {
         let pieces = BTreeMap::from([(Key::new(), (task.depth(), None))]);
         let waiting = BTreeMap::from([(Key::new(), task)]);
-        let state = Mutex::new(State { pieces, waiting, held: 0, taken: 0, helpers: 0 });
-        Self(Arc::new(Shared { state, progress: Condvar::new() }))
+        let state = Mutex::new(State { pieces, waiting, held: 0, helpers: 0 });
+        Self(Arc::new(Shared { context, state, progress: Condvar::new() }))
     }
 
     pub fn next(&mut self, skip_below: Option<u32>) -> Batch {
@@ -105,7 +104,7 @@ impl<T: Work> Queue<T> {
     }
 }
 
-impl<T> Drop for Queue<T> {
+impl<T: Work> Drop for Queue<T> {
     fn drop(&mut self) {
         let mut state = self.0.state.lock();
         state.pieces.clear();
@@ -119,26 +118,33 @@ impl<T: Work> Shared<T> {
         let Some((key, task)) = state.take() else { return false };
         self.recruit(state);
         let depth = task.depth();
-        let pieces = MutexGuard::unlocked(state, || {
+        let (batch, left) = MutexGuard::unlocked(state, || {
             // A panic on a helper's thread would end the process.
-            catch_unwind(AssertUnwindSafe(|| task.run())).unwrap_or_else(|_| {
+            catch_unwind(AssertUnwindSafe(|| self.stint(task))).unwrap_or_else(|_| {
                 let entries = vec![Entry { what: What::Failed, depth, name_length: 0 }];
-                vec![Piece::Ready(depth, Batch { entries, ..Batch::default() })]
+                (Batch { entries, ..Batch::default() }, Vec::new())
             })
         });
-        // The reader may have skipped it meanwhile.
-        if state.pieces.remove(&key).is_some() {
-            for (index, piece) in (0..).zip(pieces) {
-                state.insert([&key[..], &[index]].concat(), piece);
-            }
-        }
+        state.finish(&key, batch, left);
         self.progress.notify_one();
         true
     }
 
+    /// Gives the results, and the tasks that are left, the earliest last.
+    fn stint(&self, first: T) -> (Batch, Vec<T>) {
+        let (end, mut batch, mut next) = (Instant::now() + STINT, Batch::default(), vec![first]);
+        while let Some(task) = next.pop() {
+            task.run(&self.context, &mut batch, &mut next);
+            if batch.weight() >= BATCH || Instant::now() > end {
+                break;
+            }
+        }
+        (batch, next)
+    }
+
     /// A helper never waits: it leaves when it has nothing to do, and another is called later.
     fn recruit(self: &Arc<Self>, state: &mut State<T>) {
-        if state.taken < TASKS_ALONE || state.held > READ_AHEAD / 2 {
+        if state.held > READ_AHEAD / 2 {
             return;
         }
         let others = rayon::current_num_threads().min(MAX_THREADS) - 1;
@@ -174,23 +180,18 @@ impl<T: Work> State<T> {
         if self.held >= READ_AHEAD && Some(task.key()) != self.pieces.keys().next() {
             return None;
         }
-        self.taken += 1;
         Some(task.remove_entry())
     }
 
-    fn insert(&mut self, key: Key, piece: Piece<T>) {
-        let slot = match piece {
-            Piece::Ready(depth, batch) => {
-                self.held += batch.weight();
-                (depth, Some(batch))
-            }
-            Piece::Task(task) => {
-                let depth = task.depth();
-                self.waiting.insert(key.clone(), task);
-                (depth, None)
-            }
-        };
-        self.pieces.insert(key, slot);
+    fn finish(&mut self, key: &Key, batch: Batch, left: Vec<T>) {
+        // The reader may have skipped it meanwhile.
+        let Some((_, result)) = self.pieces.get_mut(key) else { return };
+        self.held += result.insert(batch).weight();
+        for (index, task) in (0..).zip(left.into_iter().rev()) {
+            let key = [&key[..], &[index]].concat();
+            self.pieces.insert(key.clone(), (task.depth(), None));
+            self.waiting.insert(key, task);
+        }
     }
 }
 

@@ -259,6 +259,36 @@ fn a_walk_reads_only_a_little_ahead() {
 }
 
 #[test]
+fn skipping_drops_only_what_is_deeper_however_the_work_was_shared() {
+    let (fixture, mut random) = (Fixture::new(), fastrand::Rng::with_seed(4));
+    for _ in 0..3000 {
+        let folders: String =
+            (0..random.u8(..6)).map(|_| format!("d{}/", random.u8(..4))).collect();
+        fixture.write(&format!("{folders}f{}", random.u8(..40)), "");
+    }
+    let mut depths = |skips: bool, whole: &[u32]| {
+        let (mut walk, mut given, mut at) = (fixture.start(Options::default()).unwrap(), vec![], 0);
+        loop {
+            let skip_below = (skips && at > 0).then(|| random.u32(2..5));
+            let is_deeper = |depth: &u32| skip_below.is_some_and(|most| *depth > most);
+            at += whole.iter().skip(at).take_while(|depth| is_deeper(depth)).count();
+            let batch = walk.next(skip_below);
+            for entry in &batch.entries {
+                assert!(!skips || entry.depth == whole[at], "entry {at}");
+                given.push(entry.depth);
+                at += 1;
+            }
+            if batch.last {
+                assert!(!skips || at == whole.len());
+                return given;
+            }
+        }
+    };
+    let whole = depths(false, &[]);
+    assert!((0..30).filter(|_| depths(true, &whole).len() < whole.len()).count() > 0);
+}
+
+#[test]
 fn deep_nesting_is_walked_to_its_end() {
     let fixture = Fixture::new();
     (1..=100).for_each(|depth| fixture.write(&("d/".repeat(depth) + "f"), "x"));

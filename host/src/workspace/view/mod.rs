@@ -200,9 +200,7 @@ impl View {
             return Err(Fault::NotFolder);
         }
         let mut entries = tree.entries(&folder)?;
-        entries.retain(|(name, kind)| {
-            !tree.workspace.hides_entry(&path::join(&folder, name), *kind != Kind::File)
-        });
+        entries.retain(|(name, kind)| !tree.workspace.hides_entry(&folder, name, *kind));
         if tree.workspace.disk.locate(&folder).is_none() {
             let roots =
                 tree.workspace.roots().map(path::split).filter(|(parent, _)| *parent == folder);

@@ -59,10 +59,10 @@ fn learn(workspace: &Workspace) {
         let (mut kept, mut wasted) = (0, 0);
         for wishes in wishes.chunk_by(|a, b| a.path == b.path) {
             let path = &wishes[0].path;
-            let Ok(folder) = workspace.disk.folder(path) else { continue };
+            let Ok(mut folder) = workspace.disk.folder(path) else { continue };
             if !proof::is_dependable(&folder) {
                 wasted += 1;
-            } else if let Some(record) = study(workspace, &folder, wishes, &mut buffer) {
+            } else if let Some(record) = study(workspace, &mut folder, wishes, &mut buffer) {
                 *(if memory.keep(path, record) { &mut kept } else { &mut wasted }) += 1;
             }
         }
@@ -82,7 +82,7 @@ fn learn(workspace: &Workspace) {
 /// Every stamp is taken before what it vouches for is read.
 fn study(
     workspace: &Workspace,
-    folder: &Folder,
+    folder: &mut Folder,
     wishes: &[Wish],
     buffer: &mut [u8],
 ) -> Option<Record> {
