@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::hash::{Hash, Hasher};
-use std::io;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -81,14 +81,27 @@ fn lock(folder: &Path, program: &Program) -> io::Result<File> {
 
 /// The file beside an entry that holds its checksum.
 fn seal_of(path: &Path) -> PathBuf {
-    path.with_extension("blake3")
+    path.with_extension("crc32")
+}
+
+/// Against damage, not forgery: whoever could write the code could write its seal.
+fn checksum(code: impl Read) -> io::Result<[u8; 4]> {
+    /// Few system calls, and it stays in the processor's cache.
+    const PIECE_BYTES: usize = 128 << 10;
+    let (mut code, mut sum) =
+        (BufReader::with_capacity(PIECE_BYTES, code), crc32fast::Hasher::new());
+    while let piece @ [_, ..] = code.fill_buf()? {
+        sum.update(piece);
+        let length = piece.len();
+        code.consume(length);
+    }
+    Ok(sum.finalize().to_le_bytes())
 }
 
 fn read(engine: &Engine, path: &Path) -> Option<Component> {
-    let mut file = File::open(path).ok().filter(|file| is_ours_alone(file).unwrap_or(false))?;
+    let file = File::open(path).ok().filter(|file| is_ours_alone(file).unwrap_or(false))?;
     // Damaged code would run all the same, outside any check.
-    let sum = blake3::Hasher::new().update_reader(&mut file).ok()?.finalize();
-    if fs::read(seal_of(path)).ok()? != sum.as_bytes() {
+    if fs::read(seal_of(path)).ok()? != checksum(&file).ok()? {
         return None;
     }
     #[expect(unsafe_code, reason = "wasmtime cannot check compiled code")]
@@ -109,7 +122,7 @@ fn is_ours_alone(_: &File) -> io::Result<bool> {
 }
 
 fn write(path: &Path, code: &[u8]) -> io::Result<()> {
-    places::write_whole(&seal_of(path), blake3::hash(code).as_bytes())?;
+    places::write_whole(&seal_of(path), &checksum(code)?)?;
     places::write_whole(path, code)
 }
 
