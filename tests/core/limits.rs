@@ -51,6 +51,19 @@ fn a_call_within_a_limit_passes_and_one_past_it_changes_nothing() {
 }
 
 #[test]
+fn a_cell_that_was_made_ahead_has_the_same_memory_as_any() {
+    let scratch = with_probe();
+    scratch.policy("[limits]\nmemory_mib = 2");
+    let mut client = scratch.serve_allowing();
+    for _ in 0..20 {
+        // A short call leaves a cell ready for the next. Its first pages count too.
+        client.call("probe", json!({"then": "allocate 0"})).ok();
+        let past = client.call("probe", json!({"then": "allocate 1"}));
+        assert_has(&past.refused("limit"), "limits.memory_mib");
+    }
+}
+
+#[test]
 fn a_path_may_be_deep_and_long_but_not_without_end() {
     let scratch = with_probe();
     let (mut client, levels) = (

@@ -233,7 +233,8 @@ impl ServerHandler for Handler {
             biased;
             () = context.ct.cancelled() => {}
             () = abandoned(&context) => {}
-            response = self.call(request, &context) => return response,
+            // Boxed, because rmcp moves this future several times.
+            response = Box::pin(self.call(request, &context)) => return response,
         }
         Err(ErrorData::internal_error("the call was cancelled", None))
     }

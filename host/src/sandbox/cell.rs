@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::SetOnce;
 use wasmtime::component::{Instance, ResourceTable};
-use wasmtime::{ResourceLimiter, Store};
+use wasmtime::{Engine, ResourceLimiter, Store};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use super::channel::{Channel, Complaint, Stream};
@@ -173,11 +173,12 @@ pub(super) struct Cell {
     pub memory: Charge,
     pub http: Http,
     wasi: WasiCtx,
-    _ticking: Ticking,
+    /// None in a blank one.
+    _ticking: Option<Ticking>,
 }
 
 impl Cell {
-    /// The one function that builds a cell.
+    /// The one function that gives a cell its powers.
     pub async fn start(
         scope: &Arc<Scope>,
         program: &Program,
@@ -197,7 +198,40 @@ impl Cell {
             }
         };
         let runtime = scope.sandbox.runtime().map_err(wasmtime::Error::from_anyhow)?;
+        let mut cell = Self::new(scope, process, Some(runtime.ticker.keep_ticking()));
+        let (mut store, made) = match scope.sandbox.spare.take(program) {
+            Some((mut store, instance)) => {
+                cell.memory.add(store.data().memory.bytes as usize)?;
+                *store.data_mut() = cell;
+                (store, Some(instance))
+            }
+            None => (cell.into_store(&runtime.engine), None),
+        };
+        store.set_hostcall_fuel(scope.limits.memory_bytes().try_into().unwrap_or(usize::MAX));
+        store.epoch_deadline_async_yield_and_update(1);
+        store.set_epoch_deadline(1);
+        let instance = match made {
+            Some(instance) => instance,
+            None => linked.instantiate_async(&mut store).await?,
+        };
+        Ok((store, instance))
+    }
 
+    /// A cell for [`Self::start`] to take over. None if making it would run the component's code.
+    pub async fn blank(
+        sandbox: &Arc<Sandbox>,
+        program: &Program,
+    ) -> Option<(Store<Self>, Instance)> {
+        let linked = program.if_inert()?;
+        let scope = Scope::new(sandbox.clone(), Powers::default(), Limits::DEFAULT);
+        let mut store = Self::new(&scope, Process::default(), None).into_store(linked.engine());
+        // The code that wasmtime writes to fill tables looks at the deadline too.
+        store.set_epoch_deadline(u32::MAX.into());
+        let instance = linked.instantiate_async(&mut store).await.ok()?;
+        Some((store, instance))
+    }
+
+    fn new(scope: &Arc<Scope>, process: Process, _ticking: Option<Ticking>) -> Self {
         // Nothing is inherited. Files, variables and arguments come from our own capabilities, not from here.
         let mut wasi = WasiCtx::builder();
         wasi.allow_tcp(false)
@@ -211,26 +245,23 @@ impl Cell {
         wasi.stdin(stdin).stdout(stdout).stderr(stderr);
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_HANDLES);
-        let (memory, _ticking) = (Charge::new(scope), runtime.ticker.keep_ticking());
-        let cell = Self {
+        Self {
             scope: scope.clone(),
             table,
             given: Given::new(process.args.iter().skip(1).map(String::as_str)),
             process,
             knows_cwd: false,
-            memory,
+            memory: Charge::new(scope),
             http: Http::new(scope),
             wasi: wasi.build(),
             _ticking,
-        };
+        }
+    }
 
-        let mut store = Store::new(&runtime.engine, cell);
+    fn into_store(self, engine: &Engine) -> Store<Self> {
+        let mut store = Store::new(engine, self);
         store.limiter(|cell| cell);
-        store.set_hostcall_fuel(scope.limits.memory_bytes().try_into().unwrap_or(usize::MAX));
-        store.epoch_deadline_async_yield_and_update(1);
-        store.set_epoch_deadline(1);
-        let instance = linked.instantiate_async(&mut store).await?;
-        Ok((store, instance))
+        store
     }
 
     pub fn view(&self) -> Result<MutexGuard<'_, View>, Fault> {

@@ -13,6 +13,7 @@ use wasmtime_wasi::sockets::{WasiSockets, WasiSocketsView};
 
 use super::cell::Cell;
 use super::http::Clients;
+use super::spare::{self, Spare};
 use super::thread::Ticker;
 use super::{attributes, environment, filesystem, history, scan, spawn, tool};
 
@@ -32,6 +33,7 @@ const RESIDENT_BYTES: usize = 1 << 20;
 pub struct Sandbox {
     pub(super) cache: PathBuf,
     pub(super) clients: Clients,
+    pub(super) spare: Spare,
     calls: u64,
     runtime: OnceLock<Result<Runtime, String>>,
 }
@@ -45,14 +47,15 @@ pub(super) struct Runtime {
 impl Sandbox {
     /// `calls` is how many may run at once.
     pub fn new(cache: PathBuf, calls: u64) -> Arc<Self> {
-        Arc::new(Self { cache, clients: Clients::default(), calls, runtime: OnceLock::new() })
+        let (clients, spare, runtime) = Default::default();
+        Arc::new(Self { cache, clients, spare, calls, runtime })
     }
 
     pub(super) fn runtime(&self) -> Result<&Runtime> {
         let start = || -> wasmtime::Result<Runtime> {
             let cells =
                 u32::try_from(self.calls).unwrap_or(u32::MAX).saturating_mul(CELLS_PER_CALL);
-            let engine = Engine::new(&pooled(cells.min(MAX_POOLED_CELLS)))
+            let engine = Engine::new(&pooled(cells.min(MAX_POOLED_CELLS) + spare::CELLS))
                 .or_else(|_| Engine::new(&compact()))?;
             Ok(Runtime { linker: linker(&engine)?, ticker: Ticker::start(&engine)?, engine })
         };

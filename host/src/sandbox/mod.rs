@@ -18,6 +18,7 @@ mod inspect;
 mod plain;
 mod program;
 mod scan;
+mod spare;
 mod spawn;
 mod thread;
 mod tool;

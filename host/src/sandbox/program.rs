@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
+use wasmparser::{Parser, Payload};
 use wasmtime::component::InstancePre;
 
 use super::cache;
@@ -26,8 +27,14 @@ pub struct Program {
     /// SHA-256 of the WebAssembly, in hex.
     pub digest: String,
     source: Source,
-    linked: OnceLock<InstancePre<Cell>>,
+    linked: OnceLock<Linked>,
     loading: Mutex<()>,
+}
+
+struct Linked {
+    ready: InstancePre<Cell>,
+    /// Instantiating it runs none of its code.
+    is_inert: bool,
 }
 
 impl Program {
@@ -74,22 +81,36 @@ impl Program {
     }
 
     pub(super) fn if_linked(&self) -> Option<&InstancePre<Cell>> {
-        self.linked.get()
+        self.linked.get().map(|linked| &linked.ready)
+    }
+
+    pub(super) fn if_inert(&self) -> Option<&InstancePre<Cell>> {
+        self.linked.get().filter(|linked| linked.is_inert).map(|linked| &linked.ready)
     }
 
     /// Blocks for seconds if the cache lacks it.
     pub(super) fn link(&self, sandbox: &Sandbox) -> Result<&InstancePre<Cell>> {
         let _loading = self.loading.lock();
-        if let Some(linked) = self.linked.get() {
+        if let Some(linked) = self.if_linked() {
             return Ok(linked);
         }
         // Cached code must not hide that the stored file has changed.
-        self.check_pin()?;
+        let wasm = self.wasm()?;
+        // A test answers for the built-in ones, so that their WebAssembly need not be paged in.
+        let is_inert = self.is_built_in() || has_no_start_function(&wasm);
+        drop(wasm);
         let runtime = sandbox.runtime()?;
-        let linked =
+        let ready =
             runtime.linker.instantiate_pre(&cache::load(&sandbox.cache, &runtime.engine, self)?)?;
-        Ok(self.linked.get_or_init(|| linked))
+        Ok(&self.linked.get_or_init(|| Linked { ready, is_inert }).ready)
     }
+}
+
+fn has_no_start_function(wasm: &[u8]) -> bool {
+    use Payload::{ComponentStartSection, StartSection};
+    let mut payloads = Parser::new(0).parse_all(wasm);
+    !payloads
+        .any(|it| matches!(it, Err(_) | Ok(StartSection { .. } | ComponentStartSection { .. })))
 }
 
 impl Sandbox {
@@ -105,5 +126,27 @@ impl Sandbox {
     /// Puts the component's code in the cache, and keeps none of it in memory.
     pub fn compile(&self, program: &Program) -> Result<()> {
         cache::load(&self.cache, &self.runtime()?.engine, program).map(drop)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_built_in_component_has_a_start_function() {
+        for program in &crate::catalog::Catalog::built_in().programs {
+            assert!(has_no_start_function(&program.wasm().unwrap()), "{}", program.name);
+        }
+    }
+
+    #[test]
+    fn a_start_function_is_seen_inside_a_component() {
+        let holding = |sections: &[u8]| {
+            let module = [b"\0asm\x01\0\0\0", sections].concat();
+            [&b"\0asm\x0d\0\x01\0\x01"[..], &[module.len() as u8], &module].concat()
+        };
+        assert!(has_no_start_function(&holding(&[])));
+        assert!(!has_no_start_function(&holding(&[8, 1, 0])));
     }
 }

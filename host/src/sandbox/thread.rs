@@ -8,7 +8,6 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::{Duration, Instant};
 
-use tokio::sync::Semaphore;
 use wasmtime::Engine;
 
 /// The longest that a busy guest holds a thread, and so the longest that it delays a ping.
@@ -36,19 +35,8 @@ pub async fn leave_protocol_thread() {
     .await;
 }
 
-/// Wiping a cell is a good part of a short call's time, and the client need not wait for it.
-/// Only one waits at a time, so a flood of calls cannot pile them up. Any other is dropped now.
-pub(super) fn drop_after_reply(spent: impl Send + 'static) {
-    static WAITING: Semaphore = Semaphore::const_new(1);
-    if ON_PROTOCOL_THREAD.get()
-        && let Ok(place) = WAITING.try_acquire()
-    {
-        tokio::spawn(async move {
-            // This resumes once no other task is ready, such as the one that sends the reply.
-            tokio::task::yield_now().await;
-            drop((spent, place));
-        });
-    }
+pub(super) fn is_on_protocol_thread() -> bool {
+    ON_PROTOCOL_THREAD.get()
 }
 
 /// Runs blocking work on a thread of its own. It finishes even if the caller stops waiting.

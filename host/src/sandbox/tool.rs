@@ -13,7 +13,7 @@ use super::channel::Channel;
 use super::engine::Sandbox;
 use super::program::Program;
 use super::spawn::FIRST_JOB;
-use super::thread::{drive, drop_after_reply, leave_protocol_thread};
+use super::thread::{drive, leave_protocol_thread};
 use crate::policy::{Layer, Limits, Rule};
 use crate::refusal::{Refusal, Word};
 use crate::text;
@@ -128,7 +128,7 @@ impl Sandbox {
                 let answer = super::plain::call(&mut store, &instance, &tool, &arguments).await?;
                 answer.map(|text| tools::Reply { content: vec![text], structured: None })
             };
-            drop_after_reply(store);
+            scope.sandbox.renew(store, program);
 
             let stumbled_on = || view.and_then(|view| view.lock().stumbled_on());
             let reply = answer
