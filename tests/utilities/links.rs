@@ -1,4 +1,4 @@
-//! Edits of a symbolic link, which end as GNU's do.
+//! Edits of a symbolic link and sums over hard links, which end as GNU's do.
 
 #![cfg(unix)]
 
@@ -43,4 +43,22 @@ fn patch_leaves_a_link_alone() {
          1 out of 1 hunk ignored -- saving rejects to file link.rej\n1\n"
     );
     assert_eq!([scratch.text("f"), scratch.text("link.rej")], ["a\n".into(), scratch.text("p")]);
+}
+
+#[test]
+fn du_counts_nothing_twice() {
+    let scratch = Scratch::new();
+    scratch.write("a/b/f", vec![1; 40 << 10]).write("a/one", "1").write("c/two", "2");
+    std::fs::hard_link(scratch.ws.join("a/b/f"), scratch.ws.join("c/g")).unwrap();
+    let mut client = scratch.serve_allowing();
+    for (operands, sizes) in [
+        ("-s c", "48 c"),
+        ("-s a c", "52 a,8 c"),
+        ("-a", "40 ./a/b/f,44 ./a/b,4 ./a/one,52 ./a,4 ./c/two,8 ./c,64 ."),
+        ("-c a/b a a", "44 a/b,8 a,52 total"),
+        ("a/one a/one a --exclude=b", "4 a/one,4 a"),
+    ] {
+        let expected = sizes.replace(' ', "\t").replace(',', "\n") + "\n";
+        assert_eq!(client.shell(&format!("du {operands}")).ok(), expected, "{operands}");
+    }
 }

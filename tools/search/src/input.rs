@@ -6,9 +6,9 @@ use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 
 use grep_searcher::{Searcher, Sink};
 use utility::is_stdin;
+use walk::{Entry, What};
 
 use crate::pattern::Pattern;
-use crate::walk::{Entry, What};
 
 /// GNU grep's first read, in bytes. A NUL in it makes all of a file binary.
 const HEAD: usize = 96 * 1024;

@@ -11,7 +11,6 @@ mod rg;
 mod shell;
 mod tools;
 mod tree;
-mod walk;
 
 toolcell_sdk::export!(tools::directory_tree, tools::search_files, tools::grep_files);
 

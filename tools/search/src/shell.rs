@@ -5,8 +5,7 @@ use std::io::{self, Write};
 use std::str::FromStr;
 
 use utility::{Error, Output, reason};
-
-use crate::walk::{Entry, What};
+use walk::{Entry, What};
 
 pub fn unsupported(what: impl Display) -> Error {
     Error::Unsupported(what.to_string())

@@ -1,12 +1,14 @@
 //! `du`.
 
+use std::collections::HashSet;
 use std::io::Write;
 
 use glob::Pattern;
-use toolcell_sdk::attributes::{self, Kind};
+use toolcell_sdk::attributes::{self, Kind, Status};
+use walk::Step;
 
-use super::{join, names_in, show};
-use crate::job::{Job, Outcome, Utility};
+use super::{join, show};
+use crate::job::{Job, Outcome, Stop, Utility};
 
 /// Sums the space that files take up, in blocks of 4 KiB.
 #[derive(clap::Parser)]
@@ -37,40 +39,104 @@ pub struct Du {
 
 impl Utility for Du {
     fn run(self, job: &mut Job) -> Outcome {
-        let mut total = 0;
-        for path in &self.paths {
-            total += self.measure(job, path, 0)?;
+        let named = self.paths.iter().map(|path| last_name(path)).collect();
+        let (open, counted) = Default::default();
+        let mut tally = Tally { du: &self, job, open, named, counted, total: 0 };
+        self.paths.iter().try_for_each(|path| tally.measure(path))?;
+        if self.total { self.print(tally.job, tally.total, "total") } else { Ok(()) }
+    }
+}
+
+fn last_name(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, name)| name)
+}
+
+struct Tally<'a> {
+    du: &'a Du,
+    job: &'a mut Job,
+    /// The folders whose entries are being added up, from the top, with their sizes so far.
+    open: Vec<(String, u64)>,
+    /// The last name of each operand.
+    named: HashSet<&'a str>,
+    /// The inodes that could be met again: nothing counts twice.
+    counted: HashSet<u64>,
+    total: u64,
+}
+
+impl Tally<'_> {
+    fn measure(&mut self, top: &str) -> Outcome {
+        let status = attributes::stat(top, top.ends_with('/'));
+        let Some(status) = self.job.check(status, format_args!("cannot access '{top}'")) else {
+            return Ok(());
+        };
+        if !self.add(top, &status)? {
+            return Ok(());
         }
-        if self.total { self.print(job, total, "total") } else { Ok(()) }
+        let options = walk::Options { with_status: true, ..walk::Options::default() };
+        let walked = walk::walk(top, &join(top, ""), &options, |entry| {
+            self.close_below(entry.depth as usize)?;
+            let (path, problem) = (entry.path, entry.problem().unwrap_or("Permission denied"));
+            match entry.status {
+                Some(status) if self.add(path, status)? => return Ok(Step::Continue),
+                Some(_) => {}
+                None if entry.name.is_empty() => {
+                    self.job.complain(format_args!("cannot read directory '{path}': {problem}"));
+                }
+                None => self.job.complain(format_args!("cannot access '{path}': {problem}")),
+            }
+            Ok::<_, Stop>(Step::SkipBelow(entry.depth))
+        });
+        walked.and_then(|_| self.close_below(0))
+    }
+
+    /// Says whether it is a folder whose entries count.
+    fn add(&mut self, path: &str, status: &Status) -> Outcome<bool> {
+        let tails =
+            || [path].into_iter().chain(path.match_indices('/').map(|at| &path[at.0 + 1..]));
+        if self.du.exclude.iter().any(|pattern| tails().any(|tail| pattern.matches(tail)))
+            || self.is_counted(path, status)
+        {
+            return Ok(false);
+        }
+        let apparent = self.du.apparent_size || self.du.bytes;
+        let size = if apparent { status.size } else { show::space(status) };
+        match status.kind {
+            Kind::Folder => self.open.push((path.to_owned(), size)),
+            _ => self.finish(path, size, self.du.all)?,
+        }
+        Ok(status.kind == Kind::Folder)
+    }
+
+    /// A file with several names, or what several operands hold, is counted where it is first met.
+    fn is_counted(&mut self, path: &str, status: &Status) -> bool {
+        let may_recur = match status.kind {
+            Kind::Folder => self.du.paths.len() > 1,
+            _ => status.links > 1 || self.named.contains(last_name(path)),
+        };
+        may_recur && rustix::fs::lstat(path).is_ok_and(|found| !self.counted.insert(found.st_ino))
+    }
+
+    fn close_below(&mut self, depth: usize) -> Outcome {
+        while self.open.len() > depth
+            && let Some((path, size)) = self.open.pop()
+        {
+            self.finish(&path, size, true)?;
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, path: &str, size: u64, is_listed: bool) -> Outcome {
+        *self.open.last_mut().map_or(&mut self.total, |(_, above)| above) += size;
+        let (du, depth) = (self.du, self.open.len());
+        let deepest = if du.summarize { 0 } else { du.max_depth.unwrap_or(usize::MAX) };
+        if depth == 0 || (depth <= deepest && is_listed) {
+            du.print(self.job, size, path)?;
+        }
+        Ok(())
     }
 }
 
 impl Du {
-    fn measure(&self, job: &mut Job, path: &str, depth: usize) -> Outcome<u64> {
-        let tails =
-            || [path].into_iter().chain(path.match_indices('/').map(|at| &path[at.0 + 1..]));
-        if self.exclude.iter().any(|pattern| tails().any(|tail| pattern.matches(tail))) {
-            return Ok(0);
-        }
-        let status = attributes::stat(path, path.ends_with('/'));
-        let Some(status) = job.check(status, format_args!("cannot access '{path}'")) else {
-            return Ok(0);
-        };
-        let mut size =
-            if self.apparent_size || self.bytes { status.size } else { show::space(&status) };
-        if status.kind == Kind::Folder {
-            let names = job.check(names_in(path), format_args!("cannot read directory '{path}'"));
-            for name in names.unwrap_or_default() {
-                size += self.measure(job, &join(path, &name), depth + 1)?;
-            }
-        }
-        let deepest = if self.summarize { 0 } else { self.max_depth.unwrap_or(usize::MAX) };
-        if depth == 0 || (depth <= deepest && (self.all || status.kind == Kind::Folder)) {
-            self.print(job, size, path)?;
-        }
-        Ok(size)
-    }
-
     fn print(&self, job: &mut Job, size: u64, path: &str) -> Outcome {
         let size = match self {
             Self { human_readable: true, .. } => show::human(size),

@@ -6,12 +6,12 @@ use std::ops::Range;
 
 use toolcell_sdk::attributes::Status;
 use utility::reason;
+use walk::What;
 
 use super::Run;
 use super::file::{Clock, File, unknown_type};
 use super::printf::Format;
 use crate::glob::Whole;
-use crate::walk::What;
 
 pub enum Expression {
     Constant(bool),

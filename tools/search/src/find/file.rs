@@ -4,8 +4,7 @@ use std::borrow::Cow;
 use std::io;
 
 use toolcell_sdk::attributes::{self, Instant, Status};
-
-use crate::walk::What;
+use walk::What;
 
 pub struct File<'p, 's> {
     pub path: Cow<'p, str>,

@@ -11,9 +11,9 @@ use std::io;
 
 use toolcell_sdk::attributes::{self, Kind};
 use utility::Output;
+use walk::{Links, Step, What};
 
 use crate::shell::{self, Complaints};
-use crate::walk::{self, Links, Step, What};
 use file::File;
 use parse::Command;
 

@@ -5,6 +5,7 @@ use std::iter::Peekable;
 use toolcell_posix_regex::{Dialect, Syntax, translate};
 use toolcell_sdk::attributes::{self, Status};
 use utility::{Error, reason};
+use walk::Links;
 
 use super::exec::Exec;
 use super::expression::{Bits, Expression};
@@ -13,7 +14,6 @@ use super::operands;
 use super::printf::Format;
 use crate::glob::Whole;
 use crate::shell::{number, unsupported};
-use crate::walk::Links;
 
 pub struct Command {
     pub starts: Vec<String>,

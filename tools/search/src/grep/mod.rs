@@ -9,12 +9,12 @@ use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder};
 use toolcell_command::{is_output, stdin};
 use toolcell_posix_regex::Syntax;
 use utility::{Error, Output, is_stdin};
+use walk::{Links, NameRule, Reading, Step, What};
 
 use crate::glob::{self, Whole};
 use crate::input::{Input, is_folder};
 use crate::pattern::{Digits, Pattern};
 use crate::shell::{self, Complaints};
-use crate::walk::{self, Links, NameRule, Reading, Step, What};
 use options::{Binary, Folders, Language, Options, Report};
 use printer::Printer;
 

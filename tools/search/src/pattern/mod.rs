@@ -11,8 +11,8 @@ use memchr::memmem::Finder;
 use regex_automata::meta::Regex;
 use regex_automata::{Anchored, Input};
 use regex_syntax::hir::{Hir, HirKind};
+use walk::Reading;
 
-use crate::walk::Reading;
 use backtracking::Backtracking;
 pub use perl::Digits;
 

@@ -10,11 +10,11 @@ use grep_searcher::{BinaryDetection, Searcher};
 use termcolor::NoColor;
 use toolcell_command::{Kind, is_output};
 use utility::{Error, Output};
+use walk::{Entry, Reading, Step, What};
 
 use crate::input::{Input, is_folder};
 use crate::pattern::{Digits, Pattern};
 use crate::shell::{self, Complaints};
-use crate::walk::{self, Entry, Reading, Step, What};
 use json::Json;
 use options::{Binary, Engine, Mode, Options};
 

@@ -6,10 +6,10 @@ use grep_searcher::{Encoding, SearcherBuilder};
 use ignore::types::TypesBuilder;
 use lexopt::Arg::{Long, Short, Value};
 use utility::Error;
+use walk::{Glob, Links, NameRule, Skip};
 
 use crate::pattern::{Case, Extent, Settings};
 use crate::shell::{lines_of, number, unsupported, value};
-use crate::walk::{self, Glob, Links, NameRule, Skip};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Mode {

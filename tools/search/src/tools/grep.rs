@@ -6,12 +6,12 @@ use grep_matcher::LineTerminator;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkMatch};
 use toolcell_sdk::{Error, Result, anyhow, data, tool};
 use utility::reason;
+use walk::{Reading, Step, What};
 
 use super::lines::Lines;
 use super::{Results, glob as selecting, legible_path, locate, options};
 use crate::input::Input;
 use crate::pattern::{Case, Pattern, Settings};
-use crate::walk::{self, Reading, Step, What};
 
 #[data]
 #[derive(Clone, Copy, PartialEq)]

@@ -10,8 +10,7 @@ pub use names::search_files;
 use toolcell_sdk::{Page, Result, anyhow, bail};
 pub use tree::directory_tree;
 use utility::reason;
-
-use crate::walk::{Entry, Glob, Options, Skip};
+use walk::{Entry, Glob, Options, Skip};
 
 const NO_MATCHES: &str = "No matches found";
 /// In characters: a path in a note must leave room for the rest of the note.

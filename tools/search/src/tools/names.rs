@@ -2,9 +2,9 @@
 
 use globset::GlobBuilder;
 use toolcell_sdk::{Error, Result, anyhow, tool};
+use walk::{Step, What};
 
 use super::{Results, legible_path, locate_folder, options};
-use crate::walk::{self, Step, What};
 
 /// Finds files and folders by glob and gives their absolute paths. Skips .git and what .gitignore
 /// ignores. To search contents, use grep_files.

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 use toolcell_sdk::{Error, Page, Result, ensure, tool};
+use walk::{Step, What};
 
 use super::{Unreadable, ignored_note, locate_folder, options};
-use crate::walk::{self, Step, What};
 
 /// The characters of a file's JSON, but for its name and indentation; then a folder's.
 const FILE_COST: usize = "{\n  \"name\": ,\n  \"type\": \"file\"\n},\n".len();

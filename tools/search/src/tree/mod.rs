@@ -6,9 +6,9 @@ use std::io::{self, Write};
 
 use toolcell_sdk::attributes::{self, Kind, Status};
 use utility::{Error, Output};
+use walk::{Links, Step, What};
 
 use crate::shell::{self, Complaints};
-use crate::walk::{self, Links, Step, What};
 use options::{Globs, Options, Size};
 
 const USAGE: u8 = 1;
