@@ -52,7 +52,7 @@ pub fn list_directory_with_sizes(
     let (folder, mut entries) = entries(&path)?;
     for entry in &mut entries {
         // A link is not followed: one that leads outside would have the whole call refused.
-        entry.size = folder.join(&entry.name).symlink_metadata().ok().map(|found| found.len());
+        entry.size = attributes::stat(folder.join(&entry.name), false).ok().map(|found| found.size);
     }
     if sort_by == Some(Order::Size) {
         entries.sort_by_key(|entry| Reverse(entry.size));

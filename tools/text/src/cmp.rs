@@ -56,7 +56,9 @@ pub fn main(mut options: Options) -> Result<u8> {
             out.flush()?;
             return Ok(status | u8::from(a.len() != b.len()));
         }
-        let searched = if a[..length] == b[..length] { 0 } else { length };
+        // This runs on vectors, while `==` would have wasi-libc compare byte by byte.
+        let differences = a.iter().zip(b).fold(0, |bits, (x, y)| bits | (x ^ y));
+        let searched = if differences == 0 { 0 } else { length };
         for at in (0..searched).filter(|&at| a[at] != b[at]) {
             let (byte, [x, y]) = (done + at as u64 + 1, [a[at], b[at]]);
             status = 1;

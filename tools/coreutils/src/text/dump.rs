@@ -20,7 +20,13 @@ fn window(job: &mut Job, files: &[String], skip: usize, length: Option<usize>) -
 }
 
 fn hex(bytes: &[u8], between: &str) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect::<Vec<_>>().join(between)
+    let digit = |nibble: u8| char::from(b"0123456789abcdef"[usize::from(nibble)]);
+    let mut text = String::with_capacity(bytes.len() * (2 + between.len()));
+    for byte in bytes {
+        text.push_str(if text.is_empty() { "" } else { between });
+        text.extend([digit(byte >> 4), digit(byte & 0xF)]);
+    }
+    text
 }
 
 fn printable(bytes: &[u8]) -> String {

@@ -36,13 +36,13 @@ impl Source {
         Ok(Self { channel, delimiter, deadline: deadline.transpose()? })
     }
 
-    /// Up to `most` bytes, and none past a delimiter. Or else the status for there being none.
-    fn take(&self, shell: &Shell, most: u32) -> Flow<Result<Bytes, u8>> {
+    /// Up to `most` bytes, and none past `stop`. Or else the status for there being none.
+    fn take(&self, shell: &Shell, most: u32, stop: Option<u8>) -> Flow<Result<Bytes, u8>> {
         let left = self.deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
         if left.is_some_and(|left| !self.channel.is_ready(left)) {
             return Ok(Err(TIMED_OUT));
         }
-        let bytes = self.channel.read_some(most, Some(self.delimiter));
+        let bytes = self.channel.read_some(most, stop);
         let bytes = bytes.map_err(|error| shell.fail_on("read error", &error))?;
         Ok(if bytes.is_empty() { Err(1) } else { Ok(bytes) })
     }
@@ -65,7 +65,8 @@ impl Record {
             .transpose()?;
         let (mut is_escaped, mut counted, mut count) = (false, 0, 0);
         while most != Some(count) {
-            let bytes = match source.take(shell, if most.is_some() { 1 } else { u32::MAX })? {
+            let wanted = if most.is_some() { 1 } else { u32::MAX };
+            let bytes = match source.take(shell, wanted, Some(source.delimiter))? {
                 Ok(bytes) => bytes,
                 Err(status) => return Ok(status),
             };
@@ -148,13 +149,17 @@ pub fn mapfile(shell: &mut Shell, mut names: &[Bytes]) -> Flow {
         .map(|it| flags.value(it).map_or(Ok(0), |it| shell.number::<usize>(it, 1)));
     let (most, origin, skipped) = (most?, origin?, skipped?);
     let (mut lines, mut line) = (Vec::new(), Bytes::new());
+    // With no count it takes all there is, so it may read past a delimiter.
+    let stop = (most > 0).then_some(source.delimiter);
     while (most == 0 || lines.len() < most + skipped)
-        && let Ok(bytes) = source.take(shell, u32::MAX)?
+        && let Ok(bytes) = source.take(shell, u32::MAX, stop)?
     {
-        line.extend(bytes);
-        if line.ends_with(&[source.delimiter]) {
-            line.truncate(line.len() - usize::from(flags.has(b't')));
-            lines.push(std::mem::take(&mut line));
+        for piece in bytes.split_inclusive(|byte| *byte == source.delimiter) {
+            line.extend(piece);
+            if line.ends_with(&[source.delimiter]) {
+                line.truncate(line.len() - usize::from(flags.has(b't')));
+                lines.push(std::mem::take(&mut line));
+            }
         }
     }
     lines.extend(Some(line).filter(|line| !line.is_empty()));
