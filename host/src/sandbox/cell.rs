@@ -16,6 +16,7 @@ use super::given::Given;
 use super::history::Ledger;
 use super::http::{Http, Network};
 use super::program::Program;
+use super::spare::Blank;
 use super::spawn::{Jobs, Shell};
 use super::thread::{Ticking, leave_protocol_thread};
 use crate::policy::{Layer, Limits, Rule};
@@ -218,10 +219,7 @@ impl Cell {
     }
 
     /// A cell for [`Self::start`] to take over. None if making it would run the component's code.
-    pub async fn blank(
-        sandbox: &Arc<Sandbox>,
-        program: &Program,
-    ) -> Option<(Store<Self>, Instance)> {
+    pub async fn blank(sandbox: &Arc<Sandbox>, program: &Program) -> Option<Blank> {
         let linked = program.if_inert()?;
         let scope = Scope::new(sandbox.clone(), Powers::default(), Limits::DEFAULT);
         let mut store = Self::new(&scope, Process::default(), None).into_store(linked.engine());

@@ -17,8 +17,10 @@ use super::thread::is_on_protocol_thread;
 /// What this takes of the pool: a spent cell that waits to be wiped, and the spare.
 pub(super) const CELLS: u32 = 2;
 
+pub(super) type Blank = (Store<Cell>, Instance);
+
 pub(super) struct Spare {
-    cell: Mutex<Option<(Arc<Program>, Store<Cell>, Instance)>>,
+    cell: Mutex<Option<(Arc<Program>, Blank)>>,
     /// One spent cell waits at a time, so that a flood of calls cannot pile them up.
     renewing: Arc<Semaphore>,
 }
@@ -30,9 +32,9 @@ impl Default for Spare {
 }
 
 impl Spare {
-    pub fn take(&self, program: &Program) -> Option<(Store<Cell>, Instance)> {
-        let taken = self.cell.lock().take_if(|(of, ..)| std::ptr::eq(&**of, program));
-        taken.map(|(_, store, instance)| (store, instance))
+    pub fn take(&self, program: &Program) -> Option<Blank> {
+        let taken = self.cell.lock().take_if(|(of, _)| std::ptr::eq(&**of, program));
+        taken.map(|(_, blank)| blank)
     }
 }
 
@@ -49,8 +51,8 @@ impl Sandbox {
                 tokio::task::yield_now().await;
                 let unused = sandbox.spare.cell.lock().take();
                 drop((spent, unused));
-                if let Some((store, instance)) = Cell::blank(&sandbox, &program).await {
-                    *sandbox.spare.cell.lock() = Some((program, store, instance));
+                if let Some(blank) = Cell::blank(&sandbox, &program).await {
+                    *sandbox.spare.cell.lock() = Some((program, blank));
                 }
                 drop(turn);
             });

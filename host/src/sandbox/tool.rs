@@ -168,7 +168,9 @@ impl Sandbox {
             ..Process::default()
         };
         let scope = Scope::new(self.clone(), powers, limits);
-        let (work, shared, watched) = (work(scope.clone(), process), scope.clone(), scope.clone());
+        // Unboxed, each future that it passes through would hold and move a copy.
+        let work = Box::pin(work(scope.clone(), process));
+        let (shared, watched) = (scope.clone(), scope.clone());
         let work = async move { shared.jobs.beside(work).await };
         let ended = drive(work, async move { Err(watched.stopped().await.into()) }).await;
         let mut refusal = match (ended, scope.halted()) {

@@ -85,10 +85,7 @@ impl Tree {
     pub fn status(&self, path: &str) -> Result<Status> {
         match self.spot(path) {
             Spot::Staged(node) => Ok(node.inode.status()),
-            Spot::Disk(origin) => {
-                let (folder, name) = self.recent.entry(&self.workspace.disk, &origin)?;
-                folder.status(name)
-            }
+            Spot::Disk(origin) => self.recent.status(&self.workspace.disk, &origin),
             Spot::Absent => Err(Fault::NotFound),
         }
     }
@@ -113,8 +110,7 @@ impl Tree {
         match self.spot(path) {
             Spot::Staged(node) => self.open_node(node),
             Spot::Disk(origin) => {
-                let (folder, name) = self.recent.entry(&self.workspace.disk, &origin)?;
-                let (file, status) = folder.open_file(name)?;
+                let (file, status) = self.recent.open(&self.workspace.disk, &origin)?;
                 Ok(OpenFile::new(Inode::new(status), Some(file)))
             }
             Spot::Absent => Err(Fault::NotFound),
