@@ -7,8 +7,8 @@ use bstr::ByteSlice;
 use fancy_regex::{BytesMode, Regex, RegexBuilder};
 use toolcell_posix_regex::{self as posix, Dialect};
 use toolcell_sdk::attributes::{Kind, Status};
+use wildcard::Syntax;
 
-use crate::pattern::Syntax;
 use crate::run::{Flow, Shell, Stop, caught, split_subscript};
 use crate::state::{SET_SWITCHES, Switch, Variable, own_user};
 use crate::syntax::{Condition, Word};

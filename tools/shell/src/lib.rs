@@ -7,7 +7,6 @@ mod builtins;
 mod condition;
 mod expand;
 mod invocation;
-mod pattern;
 mod report;
 mod run;
 mod state;

@@ -37,23 +37,3 @@ pub fn utf8(name: &[u8]) -> Result<&str> {
     let refuse = |_| Error::Unsupported(format!("`{}`, which is not UTF-8,", name.escape_ascii()));
     str::from_utf8(name).map_err(refuse)
 }
-
-/// A shell pattern in which `*` matches slashes too.
-pub struct Wildcard(glob::Pattern);
-
-impl Wildcard {
-    pub fn new(pattern: &str) -> Result<Self> {
-        let mut plain = pattern.replace("[^", "[!");
-        while plain.contains("**") {
-            plain = plain.replace("**", "*");
-        }
-        match glob::Pattern::new(&plain) {
-            Ok(glob) if !plain.contains('\\') && !plain.contains("[:") => Ok(Self(glob)),
-            _ => unsupported!("the pattern `{pattern}`"),
-        }
-    }
-
-    pub fn matches(&self, name: &str) -> bool {
-        self.0.matches(name)
-    }
-}

@@ -4,7 +4,8 @@ mod create;
 mod listing;
 mod read;
 
-use utility::{Error, Options, Result, Wildcard, bail, unsupported};
+use utility::{Error, Options, Result, bail, unsupported};
+use wildcard::Wildcard;
 
 /// The exit status when some member could not be handled.
 const TROUBLE: u8 = 2;
@@ -71,9 +72,9 @@ pub fn main(options: Options) -> Result<u8> {
             {
                 unsupported!("{flag} after a file's name (put it first)")
             }
-            "--exclude" => s.exclude([options.value()?])?,
-            "-X" | "--exclude-from" => s.exclude(names(&options.value()?, '\n')?)?,
-            "--exclude-vcs" => s.exclude(VERSION_CONTROL.split(' '))?,
+            "--exclude" => s.exclude([options.value()?]),
+            "-X" | "--exclude-from" => s.exclude(names(&options.value()?, '\n')?),
+            "--exclude-vcs" => s.exclude(VERSION_CONTROL.split(' ')),
             "-z" | "--gzip" | "--gunzip" => s.gzip = true,
             "-a" | "--auto-compress" => by_suffix = true,
             "-v" | "--verbose" => s.verbosity = s.verbosity.saturating_add(1),
@@ -153,17 +154,12 @@ fn carry_on(outcome: Result, status: &mut u8) -> Result {
 }
 
 impl Settings {
-    fn exclude(&mut self, patterns: impl IntoIterator<Item = impl AsRef<str>>) -> Result {
-        patterns.into_iter().try_for_each(|pattern| {
-            Wildcard::new(pattern.as_ref()).map(|it| self.excluded.push(it))
-        })
+    fn exclude(&mut self, patterns: impl IntoIterator<Item = impl AsRef<str>>) {
+        self.excluded.extend(patterns.into_iter().map(|pattern| Wildcard::from(pattern.as_ref())));
     }
 
     /// A pattern may match any run of whole components.
     fn excludes(&self, name: &str) -> bool {
-        let mut runs = ancestry(name)
-            .flat_map(|path| path.match_indices('/').map(|(at, _)| &path[at + 1..]).chain([path]));
-        !self.excluded.is_empty()
-            && runs.any(|run| self.excluded.iter().any(|pattern| pattern.matches(run)))
+        self.excluded.iter().any(|pattern| ancestry(name).any(|path| pattern.matches_a_tail(path)))
     }
 }

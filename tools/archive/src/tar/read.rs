@@ -7,7 +7,8 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use tar::{Archive, Entry, EntryType};
 use toolcell_sdk::attributes;
-use utility::{Context, Result, Wildcard, bail, unsupported};
+use utility::{Context, Result, bail, unsupported};
+use wildcard::Wildcard;
 
 use super::listing::Listing;
 use super::{Settings, TROUBLE, ancestry, carry_on};
@@ -34,7 +35,7 @@ pub fn run(settings: &Settings, extract: bool) -> Result<u8> {
     let mut wanted = Vec::new();
     for (folder, name) in &settings.members {
         let name = name.trim_end_matches('/');
-        let pattern = settings.wildcards.then(|| Wildcard::new(name)).transpose()?;
+        let pattern = settings.wildcards.then(|| Wildcard::from(name));
         wanted.push(Wanted { folder, name, pattern, found: false });
     }
     let mut listing = Listing::new(

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::io::Write;
 
-use glob::Pattern;
 use toolcell_sdk::attributes::{self, Kind, Status};
 use walk::Step;
+use wildcard::Wildcard;
 
 use super::{join, show};
 use crate::job::{Job, Outcome, Stop, Utility};
@@ -32,7 +32,7 @@ pub struct Du {
     #[arg(short, overrides_with = "human_readable")]
     mebibytes: bool,
     #[arg(long)]
-    exclude: Vec<Pattern>,
+    exclude: Vec<Wildcard>,
     #[arg(default_value = ".")]
     paths: Vec<String>,
 }
@@ -91,9 +91,7 @@ impl Tally<'_> {
 
     /// Says whether it is a folder whose entries count.
     fn add(&mut self, path: &str, status: &Status) -> Outcome<bool> {
-        let tails =
-            || [path].into_iter().chain(path.match_indices('/').map(|at| &path[at.0 + 1..]));
-        if self.du.exclude.iter().any(|pattern| tails().any(|tail| pattern.matches(tail)))
+        if self.du.exclude.iter().any(|pattern| pattern.matches_a_tail(path))
             || self.is_counted(path, status)
         {
             return Ok(false);

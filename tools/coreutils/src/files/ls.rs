@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use glob::Pattern;
 use jiff::Timestamp;
 use toolcell_sdk::attributes::{self, Instant, Kind, Status};
+use wildcard::Wildcard;
 
 use super::{join, show};
 use crate::job::{Job, Outcome, Stop, Utility};
@@ -25,7 +25,7 @@ pub struct Ls {
     #[arg(short = 'R', long)]
     recursive: bool,
     #[arg(short = 'I', long)]
-    ignore: Vec<Pattern>,
+    ignore: Vec<Wildcard>,
     #[arg(short = 'L', long)]
     dereference: bool,
     #[arg(short, short_alias = 'n')]

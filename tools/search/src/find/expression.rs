@@ -4,14 +4,15 @@ use std::fs;
 use std::io::{self, Write};
 use std::ops::Range;
 
+use regex_automata::meta::Regex;
 use toolcell_sdk::attributes::Status;
 use utility::reason;
 use walk::What;
+use wildcard::Wildcard;
 
 use super::Run;
 use super::file::{Clock, File, unknown_type};
 use super::printf::Format;
-use crate::glob::Whole;
 
 pub enum Expression {
     Constant(bool),
@@ -21,9 +22,10 @@ pub enum Expression {
     /// The comma: each is evaluated, and the last counts.
     Each(Vec<Self>),
 
-    Name(Whole),
-    Path(Whole),
-    Target(Whole),
+    Name(Wildcard),
+    Path(Wildcard),
+    PathRegex(Regex),
+    Target(Wildcard),
     Type(String),
     TargetType(String),
     Empty,
@@ -60,6 +62,7 @@ impl Expression {
 
             Self::Name(glob) => glob.matches(file.name()),
             Self::Path(glob) => glob.matches(&file.path),
+            Self::PathRegex(regex) => regex.is_match(&*file.path),
             Self::Target(glob) => file.letter() == Some('l') && glob.matches(&file.target()?),
             Self::Type(letters) => is_one_of(file.letter(), letters)?,
             Self::TargetType(letters) => is_one_of(file.target_letter()?, letters)?,

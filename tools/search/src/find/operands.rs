@@ -1,4 +1,4 @@
-//! The sizes, ages, dates, modes and types that find's tests take.
+//! The sizes, ages, dates, modes, types and regexes that find's tests take.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -6,6 +6,8 @@ use std::ops::Range;
 use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
+use regex_automata::meta::Regex;
+use regex_automata::util::syntax;
 use utility::Error;
 
 use super::expression::Bits;
@@ -125,4 +127,13 @@ pub fn types(text: String) -> Result<String, Error> {
         true => Ok(text),
         false => Err(format!("unknown argument to -type: {text}").into()),
     }
+}
+
+/// Matches whole texts. `regex` is in Rust's syntax.
+pub fn whole_regex(regex: &str, ignore_case: bool) -> Result<Regex, String> {
+    let syntax = syntax::Config::new().case_insensitive(ignore_case);
+    // A path is too short to repay a DFA that is built ahead.
+    let config = Regex::config().dfa(false).onepass(false);
+    let regex = format!(r"\A(?s:{regex})\z");
+    Regex::builder().syntax(syntax).configure(config).build(&regex).map_err(|it| it.to_string())
 }

@@ -6,13 +6,13 @@ use toolcell_posix_regex::{Dialect, Syntax, translate};
 use toolcell_sdk::attributes::{self, Status};
 use utility::{Error, reason};
 use walk::Links;
+use wildcard::Wildcard;
 
 use super::exec::Exec;
 use super::expression::{Bits, Expression};
 use super::file::Clock;
 use super::operands;
 use super::printf::Format;
-use crate::glob::Whole;
 use crate::shell::{number, unsupported};
 
 pub struct Command {
@@ -161,12 +161,12 @@ impl Parser {
         self.has_action |= action;
         Ok(match flag {
             "-true" | "-false" => Expression::Constant(flag == "-true"),
-            "-name" | "-iname" => Expression::Name(Whole::glob(&self.value(flag)?, ignore_case)?),
+            "-name" | "-iname" => Expression::Name(Wildcard::new(&self.value(flag)?, ignore_case)),
             "-path" | "-ipath" | "-wholename" | "-iwholename" => {
-                Expression::Path(Whole::glob(&self.value(flag)?, ignore_case)?)
+                Expression::Path(Wildcard::new(&self.value(flag)?, ignore_case))
             }
             "-lname" | "-ilname" => {
-                Expression::Target(Whole::glob(&self.value(flag)?, ignore_case)?)
+                Expression::Target(Wildcard::new(&self.value(flag)?, ignore_case))
             }
             "-regex" | "-iregex" => {
                 let dialect = Dialect { syntax: self.syntax, ..Dialect::default() };
@@ -175,7 +175,7 @@ impl Parser {
                 if regex.back_references {
                     return Err(unsupported(format!("a back-reference in {flag}")));
                 }
-                Expression::Path(Whole::regex(&regex.pattern, ignore_case)?)
+                Expression::PathRegex(operands::whole_regex(&regex.pattern, ignore_case)?)
             }
             "-type" => Expression::Type(operands::types(self.value(flag)?)?),
             "-xtype" if self.command.links != Links::Followed => {

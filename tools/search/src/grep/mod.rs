@@ -10,8 +10,9 @@ use toolcell_command::{is_output, stdin};
 use toolcell_posix_regex::Syntax;
 use utility::{Error, Output, is_stdin};
 use walk::{Links, NameRule, Reading, Step, What};
+use wildcard::Wildcard;
 
-use crate::glob::{self, Whole};
+use crate::glob;
 use crate::input::{Input, is_folder};
 use crate::pattern::{Digits, Pattern};
 use crate::shell::{self, Complaints};
@@ -82,7 +83,7 @@ impl<'a> Grep<'a> {
 
     fn run(mut self) -> Result<u8, Error> {
         let options = self.options;
-        let (files, folders) = (Excluded::files(options)?, Excluded::folders(options)?);
+        let (files, folders) = (Excluded::files(options), Excluded::folders(options));
         match &options.operands[..] {
             [] if options.folders == Folders::Recurse => self.folder(".", "")?,
             [] => self.operand("-")?,
@@ -197,26 +198,19 @@ impl Options {
 }
 
 /// The globs, as they apply to operands: to the whole path, or to what follows any of its slashes.
-struct Excluded(Vec<(Whole, bool)>);
+struct Excluded(Vec<(Wildcard, bool)>);
 
 impl Excluded {
-    fn files(options: &Options) -> Result<Self, String> {
-        Self::new(options.file_globs.iter().map(|(glob, keep)| (glob, *keep)))
+    fn files(options: &Options) -> Self {
+        Self(options.file_globs.iter().map(|(glob, keep)| (glob.as_str().into(), *keep)).collect())
     }
 
-    fn folders(options: &Options) -> Result<Self, String> {
-        Self::new(options.excluded_folders.iter().map(|glob| (glob, false)))
-    }
-
-    fn new<'a>(globs: impl Iterator<Item = (&'a String, bool)>) -> Result<Self, String> {
-        let globs = globs.map(|(glob, keep)| Ok((Whole::glob(glob, false)?, keep)));
-        globs.collect::<Result<_, _>>().map(Self)
+    fn folders(options: &Options) -> Self {
+        Self(options.excluded_folders.iter().map(|glob| (glob.as_str().into(), false)).collect())
     }
 
     fn contains(&self, path: &str) -> bool {
-        let tails = || path.match_indices('/').map(|(at, _)| &path[at + 1..]).chain([path]);
-        let fits = |glob: &Whole| tails().any(|tail| glob.matches(tail));
-        match self.0.iter().rfind(|(glob, _)| fits(glob)) {
+        match self.0.iter().rfind(|(glob, _)| glob.matches_a_tail(path)) {
             Some((_, keep)) => !keep,
             None => matches!(self.0.first(), Some((_, true))),
         }

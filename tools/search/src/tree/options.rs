@@ -2,8 +2,8 @@
 
 use lexopt::Arg::{Long, Short, Value};
 use utility::Error;
+use wildcard::Wildcard;
 
-use crate::glob::Whole;
 use crate::shell::{number, unsupported, value};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -80,7 +80,7 @@ impl Options {
 }
 
 /// The globs of `-P` or `-I`, each with whether it is only for folders.
-pub struct Globs(Vec<(Whole, bool)>);
+pub struct Globs(Vec<(Wildcard, bool)>);
 
 impl Globs {
     pub fn new(lists: &[String], ignore_case: bool) -> Result<Self, Error> {
@@ -89,7 +89,7 @@ impl Globs {
             if glob.contains('/') {
                 return Err(unsupported(format!("the slash in '{text}' (globs fit names)")));
             }
-            Ok((Whole::glob(glob, ignore_case)?, glob != text))
+            Ok((Wildcard::new(glob, ignore_case), glob != text))
         });
         globs.collect::<Result<_, _>>().map(Self)
     }

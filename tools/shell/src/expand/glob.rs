@@ -2,9 +2,9 @@
 
 use bstr::ByteSlice;
 use toolcell_sdk::attributes::{self, Kind};
+use wildcard::Pattern;
 
 use super::Field;
-use crate::pattern::Pattern;
 use crate::run::{Flow, Shell};
 use crate::state::Switch;
 use crate::text::Bytes;

@@ -6,10 +6,10 @@ mod parameter;
 mod split;
 
 use bstr::ByteSlice;
+use wildcard::Pattern;
 
 pub use split::{Field, split};
 
-use crate::pattern::{self, Pattern};
 use crate::run::{Flow, Shell};
 use crate::state::Switch;
 use crate::syntax::{Parser, Part, Word, name_length};
@@ -126,7 +126,7 @@ impl Shell {
         self.expand_text(&word)
     }
 
-    pub fn expand_pattern(&mut self, word: &Word, syntax: pattern::Syntax) -> Flow<Pattern> {
+    pub fn expand_pattern(&mut self, word: &Word, syntax: wildcard::Syntax) -> Flow<Pattern> {
         Ok(Pattern::new(&join(self.pieces(word, Pieces::default())?, WILDCARDS), syntax))
     }
 

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use bstr::ByteSlice;
+use wildcard::Pattern;
 
 use super::{Piece, Pieces};
 use crate::builtins::ATTRIBUTES;
-use crate::pattern::Pattern;
 use crate::run::{Flow, Shell};
 use crate::state::{Key, Switch, Text, Variable};
 use crate::syntax::{Operation, Parameter, Parser, Subscript, Word, name_length};

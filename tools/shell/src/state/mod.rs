@@ -13,7 +13,6 @@ pub use special::{Special, now, own_user};
 pub use switches::{SET_SWITCHES, SHOPT_SWITCHES, Switch, Switches};
 pub use variables::{Key, Shadowed, Text, Value, Variable, Variables};
 
-use crate::pattern;
 use crate::syntax::{Aliases, Function};
 use crate::text::{Bytes, Locale};
 
@@ -103,8 +102,8 @@ impl State {
     }
 
     /// How a pattern is read where `ignoring_case` is the switch that applies.
-    pub fn pattern_syntax(&self, ignoring_case: Option<Switch>) -> pattern::Syntax {
-        pattern::Syntax {
+    pub fn pattern_syntax(&self, ignoring_case: Option<Switch>) -> wildcard::Syntax {
+        wildcard::Syntax {
             locale: self.locale(),
             extended: self.is_on(Switch::ExtGlob),
             ignores_case: ignoring_case.is_some_and(|switch| self.is_on(switch)),

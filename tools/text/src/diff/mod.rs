@@ -8,7 +8,8 @@ pub mod print;
 
 use std::io::Write;
 
-use utility::{Options, Result, Wildcard, bail, unsupported};
+use utility::{Options, Result, bail, unsupported};
+use wildcard::Wildcard;
 
 use crate::regex::{Dialect, Flags, Regex};
 
@@ -117,7 +118,7 @@ pub fn main(mut options: Options) -> Result<u8> {
             "-s" | "--report-identical-files" => s.report_same = true,
             "-r" | "--recursive" => s.recursive = true,
             "-N" | "--new-file" => s.absent_is_empty = true,
-            "-x" | "--exclude" => s.excluded.push(Wildcard::new(&options.value()?)?),
+            "-x" | "--exclude" => s.excluded.push(Wildcard::from(&*options.value()?)),
             // The output is never a terminal.
             "--color" if options.optional_value().is_none_or(|when| when != "always") => {}
             _ => unsupported!("{flag}"),

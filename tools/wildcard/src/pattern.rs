@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use bstr::{ByteSlice, ByteVec};
 
-use crate::text::{self, Bytes, Locale};
+use crate::locale::{Locale, character};
+use crate::parse::{Member, Token, tokens};
 
 /// A byte that is not UTF-8 has a number of its own, beyond Unicode's.
 const STRAY: u32 = 0x11_0000;
@@ -21,28 +22,10 @@ pub struct Syntax {
     pub ignores_case: bool,
 }
 
+#[derive(Clone)]
 pub struct Pattern {
     tokens: Vec<Token>,
     syntax: Syntax,
-}
-
-#[derive(Clone)]
-enum Token {
-    One(u32),
-    Any,
-    Star,
-    Set {
-        negated: bool,
-        members: Vec<Member>,
-    },
-    /// `?`, `*`, `+`, `@` or `!`, and the alternatives.
-    Group(u8, Vec<Vec<Token>>),
-}
-
-#[derive(Clone)]
-enum Member {
-    Range(u32, u32),
-    Class(fn(char) -> bool),
 }
 
 /// Places in a text, in order.
@@ -55,11 +38,16 @@ struct Subject {
     offsets: Vec<usize>,
 }
 
+/// The number of one character.
+fn code(bytes: &[u8]) -> u32 {
+    character(bytes).map_or(STRAY + u32::from(bytes[0]), u32::from)
+}
+
 impl Subject {
     fn new(text: &[u8], locale: Locale) -> Self {
         let (mut codes, mut offsets, mut end) = (Vec::with_capacity(text.len()), vec![0], 0);
         for bytes in locale.characters(text) {
-            codes.push(text::character(bytes).map_or(STRAY + u32::from(bytes[0]), u32::from));
+            codes.push(code(bytes));
             end += bytes.len();
             offsets.push(end);
         }
@@ -75,8 +63,8 @@ impl Pattern {
     }
 
     /// The one text that it matches, if it has no wildcard.
-    pub fn literal(&self) -> Option<Bytes> {
-        let mut text = Bytes::new();
+    pub fn literal(&self) -> Option<Vec<u8>> {
+        let mut text = Vec::new();
         for token in &self.tokens {
             let Token::One(code) = *token else { return None };
             match char::from_u32(code) {
@@ -99,8 +87,29 @@ impl Pattern {
     }
 
     pub fn matches(&self, text: &[u8]) -> bool {
+        if text.is_ascii() && !self.tokens.iter().any(|token| matches!(token, Token::Group(..))) {
+            return self.matches_plainly(text);
+        }
         let subject = Subject::new(text, self.syntax.locale);
         self.follow(&self.tokens, &subject.codes, vec![0]).pop() == Some(subject.codes.len())
+    }
+
+    /// With no allocation, since a walk asks about every name. The runs between stars each have one
+    /// length, so each may take the first place where it fits.
+    fn matches_plainly(&self, ascii: &[u8]) -> bool {
+        let fits = |run: &[Token], text: &[u8]| {
+            run.iter().zip(text).all(|(token, byte)| self.takes(token, (*byte).into()))
+        };
+        let mut runs = self.tokens.split(|token| matches!(token, Token::Star));
+        let (first, last) = (runs.next().unwrap_or_default(), runs.next_back());
+        let Some(last) = last else { return ascii.len() == first.len() && fits(first, ascii) };
+        let Some(spare) = ascii.len().checked_sub(first.len() + last.len()) else { return false };
+        let (mut middle, end) = ascii[first.len()..].split_at(spare);
+        let is_next = |run: &[Token]| {
+            let found = middle.windows(run.len()).position(|window| fits(run, window));
+            found.inspect(|at| middle = &middle[at + run.len()..]).is_some()
+        };
+        fits(first, ascii) && fits(last, end) && runs.filter(|run| !run.is_empty()).all(is_next)
     }
 
     /// The bytes of the first `most` matches, each as long as it can be.
@@ -188,8 +197,17 @@ impl Pattern {
         }
     }
 
+    #[inline]
     fn takes(&self, token: &Token, code: u32) -> bool {
+        match token {
+            Token::One(wanted) if !self.syntax.ignores_case => *wanted == code,
+            _ => self.takes_folded(token, code),
+        }
+    }
+
+    fn takes_folded(&self, token: &Token, code: u32) -> bool {
         let fold = |code| match char::from_u32(code).filter(|_| self.syntax.ignores_case) {
+            Some(ascii) if ascii.is_ascii() => ascii.to_ascii_lowercase().into(),
             Some(character) => character.to_lowercase().next().map_or(code, u32::from),
             None => code,
         };
@@ -219,106 +237,40 @@ fn reversed(tokens: &[Token]) -> Vec<Token> {
     tokens.iter().rev().map(reverse).collect()
 }
 
-/// The character at `at`, if it is ASCII.
-fn sign(codes: &[u32], at: usize) -> Option<u8> {
-    codes.get(at).and_then(|code| u8::try_from(*code).ok()).filter(u8::is_ascii)
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-fn tokens(mut codes: &[u32], nesting: u32) -> Vec<Token> {
-    let mut found = Vec::new();
-    while let Some(&first) = codes.first() {
-        let (token, length) = match (sign(codes, 0), sign(codes, 1)) {
-            (Some(b'?' | b'*' | b'+' | b'@' | b'!'), Some(b'('))
-                if nesting > 0
-                    && let Some(group) = group(codes, nesting - 1) =>
-            {
-                group
-            }
-            (Some(b'\\'), _) if codes.len() > 1 => (Token::One(codes[1]), 2),
-            (Some(b'?'), _) => (Token::Any, 1),
-            (Some(b'*'), _) => (Token::Star, 1),
-            (Some(b'['), _) if let Some(set) = set(codes) => set,
-            _ => (Token::One(first), 1),
+    /// Every text of up to `most` of these.
+    fn texts(pieces: &[&str], most: usize) -> Vec<String> {
+        let longer = |texts: &Vec<String>| {
+            Some(
+                texts
+                    .iter()
+                    .flat_map(|text| pieces.iter().map(move |it| text.clone() + it))
+                    .collect(),
+            )
         };
-        found.push(token);
-        codes = &codes[length..];
+        std::iter::successors(Some(vec![String::new()]), longer).take(most + 1).flatten().collect()
     }
-    found
-}
 
-/// With its length. None if it does not close.
-fn group(codes: &[u32], nesting: u32) -> Option<(Token, usize)> {
-    let (mut all, mut start, mut at, mut depth) = (Vec::new(), 2, 2, 0);
-    while at < codes.len() {
-        match sign(codes, at) {
-            Some(b'\\') => at += 1,
-            Some(b'[') => at += set(&codes[at..]).map_or(0, |(_, length)| length - 1),
-            Some(b'(') => depth += 1,
-            Some(b')') if depth > 0 => depth -= 1,
-            Some(end @ (b'|' | b')')) if depth == 0 => {
-                all.push(tokens(&codes[start..at], nesting));
-                start = at + 1;
-                if end == b')' {
-                    return Some((Token::Group(sign(codes, 0)?, all), start));
+    #[test]
+    fn the_plain_way_agrees_with_following_every_place() {
+        let subjects = texts(&["a", "b", "A"], 4);
+        for ignores_case in [false, true] {
+            for text in texts(&["a", "b", "*", "?", "[!a]"], 5) {
+                let syntax = Syntax { locale: Locale::Utf8, extended: false, ignores_case };
+                let pattern = Pattern::new(text.as_bytes(), syntax);
+                for subject in &subjects {
+                    let followed =
+                        pattern.affix(subject.as_bytes(), false, true) == Some(subject.len());
+                    assert_eq!(
+                        pattern.matches(subject.as_bytes()),
+                        followed,
+                        "{text} on {subject}"
+                    );
                 }
             }
-            _ => {}
         }
-        at += 1;
     }
-    None
-}
-
-/// With its length. None if it does not close.
-fn set(codes: &[u32]) -> Option<(Token, usize)> {
-    let negated = matches!(sign(codes, 1), Some(b'!' | b'^'));
-    let (mut members, mut at) = (Vec::new(), 1 + usize::from(negated));
-    let one = |at: &mut usize| {
-        *at += 1 + usize::from(sign(codes, *at) == Some(b'\\'));
-        codes.get(*at - 1).copied()
-    };
-    while members.is_empty() || sign(codes, at) != Some(b']') {
-        if let Some((member, length)) = named_member(codes.get(at..)?) {
-            members.push(member);
-            at += length;
-            continue;
-        }
-        let low = one(&mut at)?;
-        let is_range = sign(codes, at) == Some(b'-') && sign(codes, at + 1) != Some(b']');
-        at += usize::from(is_range);
-        members.push(Member::Range(low, if is_range { one(&mut at)? } else { low }));
-    }
-    Some((Token::Set { negated, members }, at + 1))
-}
-
-/// `[:alpha:]`, `[=a=]` or `[.a.]`, with its length.
-fn named_member(codes: &[u32]) -> Option<(Member, usize)> {
-    let kind =
-        sign(codes, 1).filter(|kind| sign(codes, 0) == Some(b'[') && b":=.".contains(kind))?;
-    let end = codes.windows(2).skip(2).position(|pair| pair == [kind, b']'].map(u32::from))? + 2;
-    let name: String = codes[2..end].iter().filter_map(|code| char::from_u32(*code)).collect();
-    let is_in: fn(char) -> bool = match name.as_str() {
-        _ if kind != b':' => return Some((Member::Range(codes[2], codes[end - 1]), end + 2)),
-        "alnum" => char::is_alphanumeric,
-        "alpha" => char::is_alphabetic,
-        "ascii" => |it| it.is_ascii(),
-        "blank" => |it| matches!(it, ' ' | '\t'),
-        "cntrl" => char::is_control,
-        "digit" => |it| it.is_ascii_digit(),
-        "graph" => |it| !it.is_control() && !is_space(it),
-        "lower" => char::is_lowercase,
-        "print" => |it| !it.is_control(),
-        "punct" => |it| !it.is_control() && !is_space(it) && !it.is_alphanumeric(),
-        "space" => is_space,
-        "upper" => char::is_uppercase,
-        "word" => |it| it.is_alphanumeric() || it == '_',
-        "xdigit" => |it| it.is_ascii_hexdigit(),
-        _ => |_| false,
-    };
-    Some((Member::Class(is_in), end + 2))
-}
-
-/// The C library leaves out the spaces that do not break.
-fn is_space(character: char) -> bool {
-    character.is_whitespace() && !matches!(character, '\u{85}' | '\u{a0}' | '\u{2007}' | '\u{202f}')
 }
