@@ -92,8 +92,8 @@ impl Pipeline {
     /// an upgrade or an emptied cache leaves an added component cold, and those show in the built-in ones.
     pub fn is_cold(&self) -> bool {
         let catalog = self.catalog();
-        let mut built_in = catalog.programs.iter().filter(|program| program.is_built_in());
-        built_in.any(|program| !self.sandbox.is_compiled(program))
+        let programs = catalog.programs.iter().map(Arc::as_ref);
+        !self.sandbox.are_compiled(programs.filter(|program| program.is_built_in()))
     }
 
     /// Compiles what the cache lacks, those with tools first. Blocks for seconds.

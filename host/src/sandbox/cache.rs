@@ -1,5 +1,6 @@
 //! Compiled code on disk. It is native code and is trusted, so the folder is private and no workspace shows it.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::hash::{Hash, Hasher};
 use std::io::{self, BufRead, BufReader, Read};
@@ -43,10 +44,12 @@ pub fn load(folder: &Path, engine: &Engine, program: &Program) -> Result<Compone
     Ok(component)
 }
 
-/// Whether some build of this very component is there. It starts no engine.
-pub fn has(folder: &Path, program: &Program) -> bool {
-    entries_of(folder, &format!("{}.{}.", program.name, program.digest))
-        .any(|path| path.extension() == Some("cwasm".as_ref()))
+/// Whether some build of each of these very components is there. It starts no engine.
+pub fn has_all<'a>(folder: &Path, mut programs: impl Iterator<Item = &'a Program>) -> bool {
+    let built = entries_of(folder, "").filter(|path| path.extension() == Some("cwasm".as_ref()));
+    let pin = |path: PathBuf| Some(path.file_stem()?.to_str()?.rsplit_once('.')?.0.to_owned());
+    let pins: HashSet<_> = built.filter_map(pin).collect();
+    programs.all(|program| pins.contains(&format!("{}.{}", program.name, program.digest)))
 }
 
 /// Deletes every build of this very component.

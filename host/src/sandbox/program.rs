@@ -114,8 +114,8 @@ fn has_no_start_function(wasm: &[u8]) -> bool {
 }
 
 impl Sandbox {
-    pub fn is_compiled(&self, program: &Program) -> bool {
-        cache::has(&self.cache, program)
+    pub fn are_compiled<'a>(&self, programs: impl Iterator<Item = &'a Program>) -> bool {
+        cache::has_all(&self.cache, programs)
     }
 
     /// Frees the room that a component's code takes in the cache.
