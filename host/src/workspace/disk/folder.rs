@@ -31,18 +31,32 @@ impl From<Dir> for Folder {
 impl Folder {
     pub(super) fn open(root: &Path, rest: &str) -> Result<Self> {
         #[cfg(target_os = "linux")]
-        {
-            use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, openat2};
-            use rustix::io::Errno;
-            let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
-            match openat2(CWD, root.join(rest), flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
-                Ok(handle) => return Ok(Dir::from(handle).into()),
-                // An old kernel, or a container that filters the call.
-                Err(Errno::NOSYS | Errno::PERM) => {}
-                Err(errno) => return Err(io::Error::from(errno).into()),
-            }
+        if let Some(opened) = Self::open_at_once(rustix::fs::CWD, &root.join(rest)) {
+            return opened;
         }
         Self::open_stepwise(root, rest)
+    }
+
+    /// `rest` has no dot in it, and is not empty.
+    pub fn open_below(&self, rest: &str) -> Result<Self> {
+        #[cfg(target_os = "linux")]
+        if let Some(opened) = Self::open_at_once(self, rest.as_ref()) {
+            return opened;
+        }
+        self.open_below_stepwise(rest)
+    }
+
+    /// None on an old kernel, or in a container that filters the call.
+    #[cfg(target_os = "linux")]
+    fn open_at_once(from: impl std::os::fd::AsFd, path: &Path) -> Option<Result<Self>> {
+        use rustix::fs::{Mode, OFlags, ResolveFlags, openat2};
+        use rustix::io::Errno;
+        let flags = OFlags::PATH | OFlags::DIRECTORY | OFlags::CLOEXEC;
+        match openat2(from, path, flags, Mode::empty(), ResolveFlags::NO_SYMLINKS) {
+            Ok(handle) => Some(Ok(Dir::from(handle).into())),
+            Err(Errno::NOSYS | Errno::PERM) => None,
+            Err(errno) => Some(Err(io::Error::from(errno).into())),
+        }
     }
 
     fn open_stepwise(root: &Path, rest: &str) -> Result<Self> {
@@ -50,7 +64,13 @@ impl Folder {
             return Err(Fault::LinkLoop);
         }
         let root = Self::from(Dir::open_ambient_dir(root, cap_std::ambient_authority())?);
-        path::names(rest).try_fold(root, |folder, name| folder.open_folder(name))
+        if rest.is_empty() { Ok(root) } else { root.open_below_stepwise(rest) }
+    }
+
+    fn open_below_stepwise(&self, rest: &str) -> Result<Self> {
+        let mut names = path::names(rest);
+        let first = self.open_folder(names.next().ok_or(Fault::Invalid)?)?;
+        names.try_fold(first, |folder, name| folder.open_folder(name))
     }
 
     pub fn open_folder(&self, name: &str) -> Result<Self> {
@@ -344,6 +364,11 @@ mod tests {
         let root = scratch.path().canonicalize().unwrap();
         std::fs::create_dir_all(root.join("a/b")).unwrap();
         std::os::unix::fs::symlink("a", root.join("link")).unwrap();
+        let top = Folder::open(&root, "").unwrap();
+        for open in [Folder::open_below, Folder::open_below_stepwise] {
+            assert!(open(&top, "a/b").is_ok());
+            assert!(open(&top, "link/b").optional().unwrap().is_none());
+        }
         for open in [Folder::open, Folder::open_stepwise] {
             assert_eq!(
                 open(&root, "a").unwrap().entries().unwrap(),

@@ -15,8 +15,10 @@ use crate::workspace::fault::{Fault, Result};
 use crate::workspace::view::Spot;
 use crate::workspace::{Follow, Kind, path};
 
-/// Deeper folders are opened anew for each task, so that no nesting uses up the descriptors.
+/// Most deeper folders are opened anew for each task, so that no nesting uses up the descriptors.
 const MAX_HELD_DEPTH: u32 = 24;
+/// One in so many levels of those stays open, so that the way to the others stays short.
+const HELD_EVERY: u32 = 64;
 /// The entries of one task: enough to hide its cost, few enough to share out one large folder.
 const PICKS_PER_TASK: usize = 48;
 
@@ -96,6 +98,21 @@ impl Way {
     fn shown(&self) -> &str {
         self.detour.as_ref().unwrap_or(&self.path)
     }
+
+    /// The folders that it came through, the nearest first.
+    fn passed(&self) -> impl Iterator<Item = &Visit> {
+        std::iter::successors(self.from.as_deref(), |visit| visit.way.from.as_deref())
+    }
+
+    /// Opens the disk's folder at `origin`, from the nearest open one if it lies in there.
+    fn open(&self, scan: &Scan, origin: &str) -> Result<Folder> {
+        let nearest =
+            self.passed().find_map(|visit| visit.handle.as_ref().zip(visit.origin.as_ref()));
+        match nearest.and_then(|(handle, above)| Some((handle, path::below(above, origin)?))) {
+            Some((handle, rest)) if !rest.is_empty() => handle.open_below(rest),
+            _ => scan.tree.workspace.disk.folder(origin),
+        }
+    }
 }
 
 impl Visit {
@@ -131,7 +148,7 @@ impl Visit {
         let mut handle = match (parent, &record) {
             (Some(parent), None) => parent.open_folder_to_list(name)?,
             (Some(parent), Some(_)) => parent.open_folder(name)?,
-            (None, _) => workspace.disk.folder(&origin)?,
+            (None, _) => way.open(scan, &origin)?,
         };
         let listing = match record.as_ref().and_then(|it| it.listing_if_current(&handle, "")) {
             Some(listing) => listing,
@@ -144,14 +161,15 @@ impl Visit {
                 listing
             }
         };
-        let handle = (way.depth <= MAX_HELD_DEPTH).then_some(handle);
+        let is_held = way.depth <= MAX_HELD_DEPTH || way.depth.is_multiple_of(HELD_EVERY);
+        let handle = is_held.then_some(handle);
         visit(way, Some(origin), handle, listing, record)
     }
 
     /// The folder on the disk, if the call has touched nothing in it and it still opens.
     /// `opened` holds one that is too deep to be kept open.
     pub fn handle<'a>(&'a self, scan: &Scan, opened: &'a mut Option<Folder>) -> Option<&'a Folder> {
-        let open = || scan.tree.workspace.disk.folder(self.origin.as_ref()?).ok();
+        let open = || self.way.open(scan, self.origin.as_ref()?).ok();
         self.handle.as_ref().or_else(|| Some(opened.insert(open()?)))
     }
 
@@ -283,8 +301,7 @@ impl Visit {
 
     /// Whether the walk came here through the folder at `path`.
     fn is_below(&self, path: &str) -> bool {
-        std::iter::successors(Some(self), |visit| visit.way.from.as_deref())
-            .any(|visit| visit.way.path == path)
+        self.way.path == path || self.way.passed().any(|visit| visit.way.path == path)
     }
 }
 

@@ -291,7 +291,7 @@ fn skipping_drops_only_what_is_deeper_however_the_work_was_shared() {
 #[test]
 fn deep_nesting_is_walked_to_its_end() {
     let fixture = Fixture::new();
-    (1..=100).for_each(|depth| fixture.write(&("d/".repeat(depth) + "f"), "x"));
+    (1..=150).for_each(|depth| fixture.write(&("d/".repeat(depth) + "f"), "x"));
     assert_eq!(fixture.holding("x"), plainly(&fixture.root, "", "x", &[]));
 }
 
