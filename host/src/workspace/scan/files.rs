@@ -60,8 +60,8 @@ pub fn give(scan: &Scan, visit: &Visit, mut picks: Range<usize>, batch: &mut Bat
         }
     }
     if !giver.unknown.is_empty() && visit.is_as_on_disk() {
-        let (path, listing) = (visit.way.path.clone(), visit.listing.clone());
-        scan.wishes.lock().push(Wish { path, listing, files: giver.unknown });
+        let (path, files) = (visit.way.path.clone(), Some((visit.listing.clone(), giver.unknown)));
+        scan.wishes.lock().push(Wish { path, files });
     }
     picks.start
 }

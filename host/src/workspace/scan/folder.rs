@@ -155,8 +155,8 @@ impl Visit {
             None => {
                 let listing = Arc::new(Listing::read(workspace, &mut handle, path)?);
                 if unmoved {
-                    let (path, listing) = (path.clone(), listing.clone());
-                    scan.wishes.lock().push(Wish { path, listing, files: Vec::new() });
+                    let wish = Wish { path: path.clone(), files: None };
+                    scan.wishes.lock().push(wish);
                 }
                 listing
             }

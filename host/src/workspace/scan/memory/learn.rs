@@ -23,9 +23,8 @@ const RECORD_OVERHEAD: usize = size_of::<Record>() + size_of::<Listing>() + 192;
 #[derive(Debug)]
 pub struct Wish {
     pub path: String,
-    pub listing: Arc<Listing>,
-    /// Indices into `listing`.
-    pub files: Vec<u32>,
+    /// A listing, and indices into it.
+    pub files: Option<(Arc<Listing>, Vec<u32>)>,
 }
 
 #[derive(Debug, Default)]
@@ -90,8 +89,8 @@ fn study(
     let status = proof::brief_status(folder, "")?;
     let stamp = Stamp::if_ripe(&status);
     let mut listing = Listing::read(workspace, folder, path).ok()?;
-    let names =
-        wishes.iter().flat_map(|it| it.files.iter().map(|&at| it.listing.name(at as usize)));
+    let files = wishes.iter().filter_map(|wish| wish.files.as_ref());
+    let names = files.flat_map(|(listing, all)| all.iter().map(|&at| listing.name(at as usize)));
     let wanted: HashSet<&str> = names.collect();
     let old = workspace.remembered.recall(path);
 
