@@ -1,4 +1,4 @@
-//! `cargo bench [GROUP...]`: toolcell beside its peers, in one run, through real stdio and HTTP.
+//! `cargo bench [-- GROUP...]`: toolcell beside its peers, in one run, through real stdio and HTTP.
 //! docs/speed.md has the method.
 
 #![expect(clippy::print_stdout, reason = "the report is the output")]

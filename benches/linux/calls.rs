@@ -1,13 +1,16 @@
 //! Start-up, and the round trip of small calls.
 
-use std::process::Command;
-use std::time::Duration;
+use std::io::{Read, Write};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::Once;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
 use super::report::{Report, time};
 use super::rig::{OFFICIAL, RUST_PEER, Rig, output};
-use super::server::{Server, Wire};
+use super::server::{Process, Server, Wire};
 use super::{median, race, timed, trees};
 
 fn started(command: Command) -> Duration {
@@ -26,13 +29,23 @@ pub fn start(rig: &Rig, report: &mut Report) {
     report.race("start to `tools/list`", ours, OFFICIAL, official);
     report.race("start to `tools/list`", ours, RUST_PEER, peer);
 
-    let mut server = rig.serve(&folder);
-    let idle = server.process.status("VmRSS");
-    let (first, _) = server.call("read_file", json!({"path": "note.txt"}));
+    // Most of it is the mapped binary, and the kernel maps more of a file that was lately written.
+    let copy = rig.fresh("installed").join("toolcell");
+    std::fs::copy(env!("CARGO_BIN_EXE_toolcell"), &copy).unwrap();
+    let idle = || Server::start(rig.running(&copy, &folder, &["serve", "."]), Wire::Pipes).process;
+    let installed = idle().status("VmRSS");
+    let file = std::fs::File::open(&copy).unwrap();
+    file.sync_all().unwrap();
+    rustix::fs::fadvise(&file, 0, None, rustix::fs::Advice::DontNeed).unwrap();
+    let [later, own] = ["VmRSS", "RssAnon"].map(|field| idle().status(field));
     report.figure(
-        "resident when idle; after a read",
-        format!("{idle:.0} MB; {:.0} MB", server.process.status("VmRSS")),
+        "resident when idle; of that, its own; the same just after installing",
+        format!("{later:.0} MB; {own:.1} MB; {installed:.0} MB"),
     );
+
+    let mut server = rig.serve(&folder);
+    let (first, _) = server.call("read_file", json!({"path": "note.txt"}));
+    report.figure("resident after a read", format!("{:.0} MB", server.process.status("VmRSS")));
     report.figure("a server's first read, which starts the engine", time(first));
 
     let mut command = rig.ours(&folder);
@@ -69,12 +82,38 @@ pub fn read(rig: &Rig, report: &mut Report) {
         report.race(&format!("read 4 KiB, {name}"), ours, RUST_PEER, peer);
         report.race(&format!("read 4 KiB, {name}"), ours, OFFICIAL, official);
     }
+    // As an agent calls: each server has long been asleep, and its data has left the nearest caches.
+    let [mut ours, mut peer] = [rig.ours(&folder), rig.rust_peer(&folder)]
+        .map(|command| Server::start(command, Wire::Pipes));
+    let paused = |server: &mut Server| {
+        std::thread::sleep(Duration::from_millis(5));
+        read(server)
+    };
+    let [ours, peer] = race(10, 50, [&mut |_| paused(&mut ours), &mut |_| paused(&mut peer)]);
+    report.race("read 4 KiB, 5 ms apart", ours, RUST_PEER, peer);
+
     let mut server = rig.serve(&folder);
     let [ping, empty] = [json!({}), json!({"name": "list_allowed_directories"})].map(|params| {
         let method = if params["name"].is_null() { "ping" } else { "tools/call" };
         median((0..5000).map(|_| server.request(method, params.clone()).0).collect())
     });
-    report.figure("a ping; a call that touches no file", [ping, empty].map(time).join("; "));
+    report.figure(
+        "a line through `cat`, the floor; a ping; a call that touches no file",
+        [through_cat(), ping, empty].map(time).join("; "),
+    );
+}
+
+/// The round trip to a process that does nothing, and has gone to sleep as a server has between calls.
+fn through_cat() -> Duration {
+    let cat = Command::new("cat").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut cat, mut line) = (Process(cat), [b'x'; 128]);
+    let (mut input, mut output) = (cat.0.stdin.take().unwrap(), cat.0.stdout.take().unwrap());
+    let trip = |_| {
+        let start = Instant::now();
+        while start.elapsed() < Duration::from_micros(20) {}
+        timed(|| input.write_all(&line).and_then(|()| output.read_exact(&mut line)).unwrap()).0
+    };
+    median((0..5000).map(trip).collect())
 }
 
 pub fn pipelines(rig: &Rig, report: &mut Report) {
@@ -98,41 +137,42 @@ pub fn pipelines(rig: &Rig, report: &mut Report) {
     }
 }
 
-/// A tool as `toolcell new` makes it, beside a built-in one that does as little; then 50 installed.
+/// A component as `toolcell new` makes it, with one tool, `read_NUMBER`. The next one replaces it.
+pub fn sample_component(rig: &Rig, number: u32) -> PathBuf {
+    static MADE: Once = Once::new();
+    let [crates, target] = ["crates", "crates-target"].map(|name| rig.folder.join(name));
+    MADE.call_once(|| drop(output(&mut rig.toolcell(&rig.fresh("crates"), &["new", "sample"]))));
+    let tool = format!(
+        "/// Reads a file.\n#[toolcell_sdk::tool(access = read)]\nfn read_{number}(#[path] path: String) -> toolcell_sdk::Result<String> {{ Ok(std::fs::read_to_string(path)?) }}\ntoolcell_sdk::export!(read_{number});"
+    );
+    std::fs::write(crates.join("sample/src/lib.rs"), tool).unwrap();
+    let mut build = Command::new(env!("CARGO"));
+    build
+        .args(["build", "--release", "--target", "wasm32-wasip2"])
+        .current_dir(crates.join("sample"));
+    output(build.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target));
+    target.join("wasm32-wasip2/release/sample.wasm")
+}
+
+/// An added tool beside a built-in one that does as little, with 50 installed.
 pub fn added(rig: &Rig, report: &mut Report) {
-    let ((folder, _), crates, home) =
-        (trees::small(rig), rig.fresh("crates"), rig.fresh("added-home"));
+    let ((folder, _), home) = (trees::small(rig), rig.fresh("added-home"));
     let toolcell = |args: &[&str]| {
         let mut command = rig.toolcell(&folder, args);
         command.env("HOME", &home);
         command
     };
-    output(toolcell(&["new", "sample"]).current_dir(&crates));
-    let (source, target) = (crates.join("sample/src/lib.rs"), rig.folder.join("crates-target"));
     for number in 0..50 {
-        let tool = format!(
-            "/// Reads a file.\n#[toolcell_sdk::tool(access = read)]\nfn read_{number}(#[path] path: String) -> toolcell_sdk::Result<String> {{ Ok(std::fs::read_to_string(path)?) }}\ntoolcell_sdk::export!(read_{number});"
-        );
-        std::fs::write(&source, tool).unwrap();
-        let mut build = Command::new(env!("CARGO"));
-        build
-            .args(["build", "--release", "--target", "wasm32-wasip2"])
-            .current_dir(crates.join("sample"));
-        output(build.env("CARGO_TARGET_DIR", &target).env("CARGO_BUILD_BUILD_DIR", &target));
-        let wasm = target.join("wasm32-wasip2/release/sample.wasm");
-        output(&mut toolcell(&[
-            "add",
-            wasm.to_str().unwrap(),
-            "--name",
-            &format!("sample{number}"),
-            "--yes",
-        ]));
+        let (wasm, name) = (sample_component(rig, number), format!("sample{number}"));
+        output(&mut toolcell(&["add", wasm.to_str().unwrap(), "--name", &name, "--yes"]));
     }
     let start = median((0..21).map(|_| started(toolcell(&["serve", "."]))).collect());
     let server = std::cell::RefCell::new(Server::start(toolcell(&["serve", "."]), Wire::Pipes));
-    let idle = server.borrow().process.status("VmRSS");
-    report
-        .figure("with 50 components added: start; idle", format!("{}; {idle:.0} MB", time(start)));
+    let own = server.borrow().process.status("RssAnon");
+    report.figure(
+        "with 50 components added: start; its own memory when idle",
+        format!("{}; {own:.1} MB", time(start)),
+    );
     let read = |tool| server.borrow_mut().call(tool, json!({"path": "note.txt"})).0;
     let times = race(10, 500, [&mut |_| read("read_0"), &mut |_| read("read_file")]);
     report.figure("read 4 KiB by an added tool; by the built-in one", times.map(time).join("; "));

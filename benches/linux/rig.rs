@@ -66,9 +66,13 @@ impl Rig {
         folder
     }
 
-    /// With the default policy and the log on. The variable stands in for a person who says yes.
     pub fn toolcell(&self, workspace: &Path, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_toolcell"));
+        self.running(env!("CARGO_BIN_EXE_toolcell").as_ref(), workspace, args)
+    }
+
+    /// With the default policy and the log on. The variable stands in for a person who says yes.
+    pub fn running(&self, binary: &Path, workspace: &Path, args: &[&str]) -> Command {
+        let mut command = Command::new(binary);
         command.args(args).current_dir(workspace).env_clear().env("MCP_APPROVE", "1");
         command
             .env("HOME", self.folder.join("home"))

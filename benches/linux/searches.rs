@@ -109,19 +109,27 @@ pub fn tools(rig: &Rig, report: &mut Report) {
 
 pub fn shell(rig: &Rig, report: &mut Report) {
     let tree = trees::sources(rig);
-    for line in ["grep -rn 'fn deserialize_ignored_any<' .", "find . -name '*atomic*.rs'"] {
-        let mut server = rig.serve(&tree);
-        server.shell("true");
+    for (name, line) in [
+        ("`grep -rn`, a rare name", "grep -rn 'fn deserialize_ignored_any<' ."),
+        ("`grep -rn`, a common word", "grep -rnI 'use ' . | wc -l"),
+        ("`grep -rn`, most lines", "grep -rnI e . | wc -l"),
+        ("`find -name`", "find . -name '*atomic*.rs'"),
+    ] {
         let gnu = || output(&mut rig.bash(&tree, line));
-        let (first, found) = server.shell(line);
-        assert_eq!(sorted(&found), sorted(&gnu().1));
+        let started = || {
+            let mut server = rig.serve(&tree);
+            server.shell("true");
+            server
+        };
+        let mut server = started();
+        assert_eq!(sorted(&server.shell(line).1), sorted(&gnu().1));
         let mut after_a_pause = |_| {
             std::thread::sleep(Duration::from_millis(300));
             server.shell(line).0
         };
-        let [later, gnu] = race(11, 1, [&mut after_a_pause, &mut |_| gnu().0]);
-        let name = line.split(" '").next().unwrap();
-        report.race(&format!("`{name}`, first"), first, "GNU's", gnu);
-        report.race(&format!("`{name}`, later"), later, "GNU's", gnu);
+        let [later, first, gnu] =
+            race(11, 1, [&mut after_a_pause, &mut |_| started().shell(line).0, &mut |_| gnu().0]);
+        report.race(&format!("{name}, first"), first, "GNU's", gnu);
+        report.race(&format!("{name}, later"), later, "GNU's", gnu);
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
+use super::calls::sample_component;
 use super::report::{Report, time};
 use super::rig::{Rig, output};
 use super::{timed, trees};
@@ -52,6 +53,11 @@ fn column(rig: &Rig, tree: &Path) -> Vec<(String, String)> {
         (", in every file", "grep_files", json!({"pattern": "設定", "output": "count"})),
         ("", "write_file", json!({"path": "flat/new", "content": "x"})),
         ("", "edit_file", json!({"path": file, "edits": edits})),
+        (
+            "",
+            "edit_files",
+            json!({"files": [{"path": "flat/new", "edits": [{"oldText": "x", "newText": "y"}]}]}),
+        ),
         ("", "create_directory", json!({"path": "made"})),
         (
             ", a third of the files",
@@ -60,7 +66,7 @@ fn column(rig: &Rig, tree: &Path) -> Vec<(String, String)> {
         ),
         ("", "delete_path", json!({"path": "deep", "recursive": true})),
         ("", "show_changes", json!({})),
-        (", all five", "undo_changes", json!({"all": true})),
+        (", all six", "undo_changes", json!({"all": true})),
     ] {
         row(format!("`{tool}`{note}"), server.call(tool, arguments).0);
     }
@@ -71,11 +77,15 @@ fn column(rig: &Rig, tree: &Path) -> Vec<(String, String)> {
         "find . -type f -size +0 | wc -l",
         "du -s .",
         "rg -l 3101",
+        "grep 3101 flat/* | wc -l",
     ] {
         row(format!("`{line}`"), server.shell(line).0);
     }
     row("`toolcell serve`, to `tools/list`".to_owned(), timed(|| rig.serve(tree)).0);
     output(&mut rig.toolcell(tree, &["call", "create_directory", r#"{"path": "made"}"#]));
+    let component = sample_component(rig, 0);
+    let crates = rig.fresh("wide-crates");
+    output(&mut rig.toolcell(tree, &["launch", "--register", "nothing", "--", "/usr/bin/true"]));
     for args in [
         &["call", "list_allowed_directories"][..],
         &["tools"],
@@ -85,9 +95,16 @@ fn column(rig: &Rig, tree: &Path) -> Vec<(String, String)> {
         &["log"],
         &["audit", "--offline"],
         &["token", "list"],
+        &["install", "cursor", ".", "--yes"],
+        &["add", component.to_str().unwrap(), "--name", "wide", "--yes"],
+        &["remove", "wide"],
+        &["launch", "nothing"],
+        &["completions", "bash"],
+        &["demo"],
     ] {
         row(format!("`toolcell {}`", args[0]), output(&mut rig.toolcell(tree, args)).0);
     }
+    row("`toolcell new`".to_owned(), output(&mut rig.toolcell(&crates, &["new", "sample"])).0);
     rows.push((
         "the server's peak memory".to_owned(),
         format!("{:.0} MB", server.process.status("VmHWM")),
