@@ -141,12 +141,8 @@ fn sweep(folder: &Path, program: &Program) {
     }
 }
 
-/// Compiling takes hundreds of megabytes, which glibc would keep for the server's life.
+/// Compiling takes hundreds of megabytes, which each of its threads would keep while the server idles.
 fn return_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    #[expect(unsafe_code, reason = "only libc has it")]
-    // SAFETY: it takes no pointer and may be called at any time.
-    unsafe {
-        libc::malloc_trim(0);
-    }
+    rayon::spawn_broadcast(|_| mimalloc::collect(true));
+    mimalloc::collect(true);
 }
