@@ -112,6 +112,7 @@ pub fn shell(rig: &Rig, report: &mut Report) {
     for (name, line) in [
         ("`grep -rn`, a rare name", "grep -rn 'fn deserialize_ignored_any<' ."),
         ("`grep -rn`, a common word", "grep -rnI 'use ' . | wc -l"),
+        ("`grep -rn`, two in any case", "grep -rniIE 'error|unwrap' . | wc -l"),
         ("`grep -rn`, most lines", "grep -rnI e . | wc -l"),
         ("`find -name`", "find . -name '*atomic*.rs'"),
     ] {

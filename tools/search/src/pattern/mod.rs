@@ -4,6 +4,7 @@ mod backtracking;
 mod needles;
 mod perl;
 mod posix;
+mod sieve;
 
 use grep_matcher::{ByteSet, LineMatchKind, LineTerminator, Match, Matcher};
 use grep_regex::{RegexCaptures, RegexMatcher, RegexMatcherBuilder};
@@ -14,7 +15,9 @@ use regex_syntax::hir::{Hir, HirKind};
 use walk::Reading;
 
 use backtracking::Backtracking;
+use needles::Required;
 pub use perl::Digits;
+use sieve::Sieve;
 
 /// The cache of a pattern's DFA, in bytes: ample for long word lists, small beside a cell's memory.
 const DFA_CACHE: usize = 64 << 20;
@@ -52,8 +55,8 @@ pub struct Settings {
 
 pub struct Pattern {
     engine: Engine,
-    /// Matches at least the files that the pattern does.
-    outline: Option<Hir>,
+    required: Required,
+    sieve: Option<Sieve>,
     /// For POSIX: anchored at a match's start, it finds the longest match there.
     longest: Option<Regex>,
     /// The whole pattern, if it is plain text: finding that costs less for each line that matches.
@@ -68,6 +71,13 @@ enum Engine {
 }
 
 impl Pattern {
+    /// `outline` matches at least what `engine` does.
+    fn new(engine: Engine, outline: Option<&Hir>) -> Self {
+        let required = outline.map(needles::required).unwrap_or_default();
+        let sieve = Sieve::new(&required);
+        Self { engine, required, sieve, longest: None, plain: None, word_edges: false }
+    }
+
     /// ripgrep's syntax.
     pub fn rust(patterns: &[String], settings: Settings) -> Result<Self, String> {
         let engine = Engine::Linear(linear(patterns, settings)?);
@@ -80,7 +90,7 @@ impl Pattern {
             }
             _ => None,
         };
-        Ok(Self { engine, outline, longest: None, plain, word_edges: false })
+        Ok(Self { plain, ..Self::new(engine, outline.as_ref()) })
     }
 
     pub fn perl(patterns: &[String], settings: Settings, digits: Digits) -> Result<Self, String> {
@@ -91,19 +101,13 @@ impl Pattern {
 
     fn backtracking(pattern: &str, settings: Settings, longest: bool) -> Result<Self, String> {
         let (engine, outline) = Backtracking::new(pattern, settings, longest)?;
-        Ok(Self {
-            engine: Engine::Backtracking(engine),
-            outline,
-            longest: None,
-            plain: None,
-            word_edges: false,
-        })
+        Ok(Self::new(Engine::Backtracking(engine), outline.as_ref()))
     }
 
     /// What lets the host pass over files that cannot match. An inverted search needs them all.
     pub fn reading(&self, inverted: bool) -> Reading {
-        let outline = self.outline.as_ref().filter(|_| !inverted);
-        let (required, fold_case) = outline.map(needles::required).unwrap_or_default();
+        let required = if inverted { Vec::new() } else { self.required.sets.clone() };
+        let fold_case = self.required.fold_case;
         Reading { required, fold_case, skip_binary: false, list_misses: false }
     }
 }
@@ -246,6 +250,9 @@ impl Matcher for Pattern {
         Ok(match &self.engine {
             _ if let Some(plain) = &self.plain => {
                 plain.find(haystack).map(LineMatchKind::Confirmed)
+            }
+            _ if let Some(sieve) = &self.sieve => {
+                sieve.find(haystack).map(LineMatchKind::Candidate)
             }
             Engine::Linear(regex) => regex.find_candidate_line(haystack).unwrap_or_default(),
             Engine::Backtracking(engine) => {

@@ -1,4 +1,4 @@
-//! Finds strings that every match must contain, so that the host can pass over other files.
+//! Finds strings that every match must contain, so that other files and lines can be passed over.
 
 use std::collections::BTreeSet;
 
@@ -24,15 +24,23 @@ enum Known {
     Contains(Vec<Set>),
 }
 
-/// Sets of needles, the most telling first, and whether they ignore the case of ASCII letters.
-pub fn required(hir: &Hir) -> (Vec<Vec<Vec<u8>>>, bool) {
-    let fold = has_both_cases(hir);
-    let sets = ranked(analyse(hir, fold)).into_iter().take(MAX_SETS);
+/// What every match holds: a needle of each set.
+#[derive(Default)]
+pub struct Required {
+    /// The most telling first.
+    pub sets: Vec<Vec<Vec<u8>>>,
+    /// The needles are in lower case, and ASCII letters match in either.
+    pub fold_case: bool,
+}
+
+pub fn required(hir: &Hir) -> Required {
+    let fold_case = has_both_cases(hir);
+    let sets = ranked(analyse(hir, fold_case)).into_iter().take(MAX_SETS);
     let clip = |mut needle: Vec<u8>| {
         needle.truncate(MAX_LENGTH);
         needle
     };
-    (sets.map(|set| set.into_iter().map(clip).collect()).collect(), fold)
+    Required { sets: sets.map(|set| set.into_iter().map(clip).collect()).collect(), fold_case }
 }
 
 fn has_both_cases(hir: &Hir) -> bool {
