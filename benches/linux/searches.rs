@@ -83,6 +83,13 @@ pub fn tools(rig: &Rig, report: &mut Report) {
         race(18, 1, [&mut |round| grep(&mut rig.serve(&tree), round).0, &mut |round| rg(round).0]);
     report.race("first content search", ours, "`rg`", theirs);
 
+    let pattern = r"\b[A-Z]{24}\b";
+    let rg_bare = || output(rig.rg(&tree).args([pattern, "."]));
+    let bare = || rig.serve(&tree).call("grep_files", json!({"pattern": pattern}));
+    assert_eq!(places(&bare().1), places(&rg_bare().1));
+    let [ours, theirs] = race(11, 1, [&mut |_| bare().0, &mut |_| rg_bare().0]);
+    report.race("first content search, no literal", ours, "`rg`", theirs);
+
     // An agent thinks between searches, and someone edits a file before each.
     let (mut server, mut times) = (rig.serve(&tree), (Vec::new(), Vec::new()));
     grep(&mut server, 0);

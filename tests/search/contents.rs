@@ -154,26 +154,3 @@ fn sifting_files_never_loses_a_match() {
         assert_eq!(each, all, "{pattern}");
     }
 }
-
-/// A file is looked through in windows that double, starting anew after each line that could match.
-#[test]
-fn one_of_several_words_is_found_at_any_distance_from_the_last() {
-    let gaps = (0..400).chain([896, 8064, 16_256].into_iter().flat_map(|edge| edge - 12..edge));
-    let (mut text, mut expected) = (String::new(), Vec::new());
-    for (index, gap) in gaps.enumerate() {
-        text += &format!("{}\nLongeſt Word\nfoxes\nFOX\n", "-".repeat(gap));
-        expected.extend([4 * index + 2, 4 * index + 4].map(|line| line.to_string()));
-    }
-    let scratch = Scratch::new();
-    scratch.write("f", text);
-    let mut client = scratch.serve_allowing();
-    for command in [
-        r"grep -niE 'fox\b|longest word' f",
-        r"grep -nE 'FOX|Longeſt Word' f",
-        r"grep -niP 'fox(?!es)|longest word' f",
-        r"rg -ni --crlf 'fox$|longest word' f",
-    ] {
-        let found = client.shell(&format!("{command} | cut -d: -f1")).ok();
-        assert_eq!(found.lines().collect::<Vec<_>>(), expected, "{command}");
-    }
-}

@@ -5,6 +5,7 @@ mod confinement;
 mod contents;
 mod freshness;
 mod names;
+mod sieves;
 mod transcripts;
 
 use serde_json::{Value, json};

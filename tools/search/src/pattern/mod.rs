@@ -56,6 +56,7 @@ pub struct Settings {
 pub struct Pattern {
     engine: Engine,
     required: Required,
+    /// Not for the backtracking engine, which must be spared every line that it can be.
     sieve: Option<Sieve>,
     /// For POSIX: anchored at a match's start, it finds the longest match there.
     longest: Option<Regex>,
@@ -63,6 +64,8 @@ pub struct Pattern {
     plain: Option<Finder<'static>>,
     /// For POSIX in a UTF-8 locale: it looks for the edge of a word.
     word_edges: bool,
+    /// Records end in NUL, and no match spans two.
+    by_record: bool,
 }
 
 enum Engine {
@@ -74,13 +77,22 @@ impl Pattern {
     /// `outline` matches at least what `engine` does.
     fn new(engine: Engine, outline: Option<&Hir>) -> Self {
         let required = outline.map(needles::required).unwrap_or_default();
-        let sieve = Sieve::new(&required);
-        Self { engine, required, sieve, longest: None, plain: None, word_edges: false }
+        Self {
+            engine,
+            required,
+            sieve: None,
+            longest: None,
+            plain: None,
+            word_edges: false,
+            by_record: false,
+        }
     }
 
     /// ripgrep's syntax.
     pub fn rust(patterns: &[String], settings: Settings) -> Result<Self, String> {
-        let engine = Engine::Linear(linear(patterns, settings)?);
+        let regex = linear(patterns, settings)?;
+        let mut stops = regex.non_matching_bytes().cloned().unwrap_or_else(ByteSet::empty);
+        stops.add(settings.terminator.as_byte());
         let outline = outline(&either(patterns), settings);
         let plain = match outline.as_ref().map(Hir::kind) {
             Some(HirKind::Literal(text))
@@ -90,7 +102,11 @@ impl Pattern {
             }
             _ => None,
         };
-        Ok(Self { plain, ..Self::new(engine, outline.as_ref()) })
+        let pattern = Self::new(Engine::Linear(regex), outline.as_ref());
+        let length = outline.and_then(|outline| outline.properties().minimum_len());
+        let sieve = length.and_then(|length| Sieve::new(&pattern.required, length, &stops));
+        let by_record = settings.terminator.as_byte() == 0 && !settings.across_lines;
+        Ok(Self { plain, sieve, by_record, ..pattern })
     }
 
     pub fn perl(patterns: &[String], settings: Settings, digits: Digits) -> Result<Self, String> {
@@ -234,6 +250,9 @@ impl Matcher for Pattern {
 
     fn non_matching_bytes(&self) -> Option<&ByteSet> {
         match &self.engine {
+            // Told that no match holds a NUL, the searcher would give many records at once, and
+            // an anchor would match only at the ends of them all.
+            Engine::Linear(_) if self.by_record => None,
             Engine::Linear(regex) => regex.non_matching_bytes(),
             Engine::Backtracking(_) => None,
         }

@@ -7,18 +7,14 @@ use std::cell::RefCell;
 
 use memchr::memmem::Finder;
 
-use super::needles::Required;
-
 /// With more needles, one pass of the engine is as quick.
 const MAX_NEEDLES: usize = 8;
-/// In bytes. A shorter needle is on too many lines, which would then be searched twice.
-const MIN_LENGTH: usize = 3;
 /// In bytes. A window starts small and doubles, so that a near line costs little.
 const FIRST_WINDOW: usize = 128;
 /// In bytes. The passes over a window find it in the processor's nearest cache.
 const MAX_WINDOW: usize = 8 << 10;
 
-pub struct Sieve {
+pub struct Words {
     finders: Vec<Finder<'static>>,
     /// The longest needle's length: one may lie across two windows.
     overlap: usize,
@@ -26,21 +22,17 @@ pub struct Sieve {
     folded: Option<RefCell<Vec<u8>>>,
 }
 
-impl Sieve {
+impl Words {
     /// None where the engine does as well by itself.
-    pub fn new(required: &Required) -> Option<Self> {
-        let needles = required.sets.first()?;
-        let lengths = needles.iter().map(Vec::len);
-        let (shortest, overlap) = (lengths.clone().min()?, lengths.max()?);
-        let has_spellings = required.fold_case || needles.len() > 1;
-        (has_spellings && needles.len() <= MAX_NEEDLES && shortest >= MIN_LENGTH).then(|| Self {
+    pub fn new(needles: &[Vec<u8>], fold_case: bool) -> Option<Self> {
+        let overlap = needles.iter().map(Vec::len).max()?;
+        ((fold_case || needles.len() > 1) && needles.len() <= MAX_NEEDLES).then(|| Self {
             finders: needles.iter().map(|needle| Finder::new(needle).into_owned()).collect(),
             overlap,
-            folded: required.fold_case.then(RefCell::default),
+            folded: fold_case.then(RefCell::default),
         })
     }
 
-    /// A place in `text`, such that no line before its own holds a needle.
     pub fn find(&self, text: &[u8]) -> Option<usize> {
         let (mut start, mut size) = (0, FIRST_WINDOW);
         while start < text.len() {
