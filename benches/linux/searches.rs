@@ -83,12 +83,13 @@ pub fn tools(rig: &Rig, report: &mut Report) {
         race(18, 1, [&mut |round| grep(&mut rig.serve(&tree), round).0, &mut |round| rg(round).0]);
     report.race("first content search", ours, "`rg`", theirs);
 
-    let pattern = r"\b[A-Z]{24}\b";
-    let rg_bare = || output(rig.rg(&tree).args([pattern, "."]));
-    let bare = || rig.serve(&tree).call("grep_files", json!({"pattern": pattern}));
-    assert_eq!(places(&bare().1), places(&rg_bare().1));
-    let [ours, theirs] = race(11, 1, [&mut |_| bare().0, &mut |_| rg_bare().0]);
-    report.race("first content search, no literal", ours, "`rg`", theirs);
+    for (name, pattern) in [("a long run", "[A-Z]{30}"), ("short runs", r"[A-Z]{5}\s+\d{5}\s")] {
+        let rg = || output(rig.rg(&tree).args([pattern, "."]));
+        let grep = || rig.serve(&tree).call("grep_files", json!({"pattern": pattern}));
+        assert_eq!(places(&grep().1), places(&rg().1));
+        let [ours, theirs] = race(11, 1, [&mut |_| grep().0, &mut |_| rg().0]);
+        report.race(&format!("the same with no literal: {name}"), ours, "`rg`", theirs);
+    }
 
     // An agent thinks between searches, and someone edits a file before each.
     let (mut server, mut times) = (rig.serve(&tree), (Vec::new(), Vec::new()));
@@ -122,6 +123,7 @@ pub fn shell(rig: &Rig, report: &mut Report) {
         ("`grep -rn`, two in any case", "grep -rniIE 'error|unwrap' . | wc -l"),
         ("`grep -rn`, most lines", "grep -rnI e . | wc -l"),
         ("`find -name`", "find . -name '*atomic*.rs'"),
+        ("`find | xargs grep`", "find . -name '*.rs' | xargs grep -n Overflow | wc -l"),
     ] {
         let gnu = || output(&mut rig.bash(&tree, line));
         let started = || {
