@@ -49,8 +49,13 @@ fn main() -> Result<()> {
 fn project(out: &Path) -> Result<PathBuf> {
     let host = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?);
     if host.join("Cargo.toml.orig").exists() {
-        unpack(&host.join("bundle"), &out.join("project"))?;
-        return Ok(out.join("project"));
+        let copy = out.join("project");
+        // An earlier build in this target folder may have left files that are no longer ours.
+        if copy.exists() {
+            fs::remove_dir_all(&copy)?;
+        }
+        unpack(&host.join("bundle"), &copy)?;
+        return Ok(copy);
     }
     let checkout = host.parent().context("host/ has no parent")?;
     for folder in ["tools", "wit"] {
