@@ -8,10 +8,9 @@ mod sieve;
 
 use grep_matcher::{ByteSet, LineMatchKind, LineTerminator, Match, Matcher};
 use grep_regex::{RegexCaptures, RegexMatcher, RegexMatcherBuilder};
-use memchr::memmem::Finder;
 use regex_automata::meta::Regex;
 use regex_automata::{Anchored, Input};
-use regex_syntax::hir::{Hir, HirKind};
+use regex_syntax::hir::Hir;
 use walk::Reading;
 
 use backtracking::Backtracking;
@@ -60,8 +59,6 @@ pub struct Pattern {
     sieve: Option<Sieve>,
     /// For POSIX: anchored at a match's start, it finds the longest match there.
     longest: Option<Regex>,
-    /// The whole pattern, if it is plain text: finding that costs less for each line that matches.
-    plain: Option<Finder<'static>>,
     /// For POSIX in a UTF-8 locale: it looks for the edge of a word.
     word_edges: bool,
     /// Records end in NUL, and no match spans two.
@@ -74,39 +71,18 @@ enum Engine {
 }
 
 impl Pattern {
-    /// `outline` matches at least what `engine` does.
-    fn new(engine: Engine, outline: Option<&Hir>) -> Self {
-        let required = outline.map(needles::required).unwrap_or_default();
-        Self {
-            engine,
-            required,
-            sieve: None,
-            longest: None,
-            plain: None,
-            word_edges: false,
-            by_record: false,
-        }
+    fn new(engine: Engine, required: Required) -> Self {
+        Self { engine, required, sieve: None, longest: None, word_edges: false, by_record: false }
     }
 
     /// ripgrep's syntax.
     pub fn rust(patterns: &[String], settings: Settings) -> Result<Self, String> {
         let regex = linear(patterns, settings)?;
-        let mut stops = regex.non_matching_bytes().cloned().unwrap_or_else(ByteSet::empty);
-        stops.add(settings.terminator.as_byte());
         let outline = outline(&either(patterns), settings);
-        let plain = match outline.as_ref().map(Hir::kind) {
-            Some(HirKind::Literal(text))
-                if settings.extent == Extent::Any && !settings.across_lines =>
-            {
-                Some(Finder::new(&text.0).into_owned())
-            }
-            _ => None,
-        };
-        let pattern = Self::new(Engine::Linear(regex), outline.as_ref());
-        let length = outline.and_then(|outline| outline.properties().minimum_len());
-        let sieve = length.and_then(|length| Sieve::new(&pattern.required, length, &stops));
+        let required = outline.as_ref().map(needles::required).unwrap_or_default();
+        let sieve = outline.and_then(|outline| Sieve::new(&outline, &required, &regex, settings));
         let by_record = settings.terminator.as_byte() == 0 && !settings.across_lines;
-        Ok(Self { plain, sieve, by_record, ..pattern })
+        Ok(Self { sieve, by_record, ..Self::new(Engine::Linear(regex), required) })
     }
 
     pub fn perl(patterns: &[String], settings: Settings, digits: Digits) -> Result<Self, String> {
@@ -117,7 +93,10 @@ impl Pattern {
 
     fn backtracking(pattern: &str, settings: Settings, longest: bool) -> Result<Self, String> {
         let (engine, outline) = Backtracking::new(pattern, settings, longest)?;
-        Ok(Self::new(Engine::Backtracking(engine), outline.as_ref()))
+        Ok(Self::new(
+            Engine::Backtracking(engine),
+            outline.as_ref().map(needles::required).unwrap_or_default(),
+        ))
     }
 
     /// What lets the host pass over files that cannot match. An inverted search needs them all.
@@ -153,6 +132,7 @@ fn linear(patterns: &[String], settings: Settings) -> Result<RegexMatcher, Strin
     builder.build_many(patterns).map_err(|error| error.to_string())
 }
 
+/// Matches at least what the pattern's engine does.
 fn outline(pattern: &str, settings: Settings) -> Option<Hir> {
     let parse = |insensitive| {
         let mut parser = regex_syntax::ParserBuilder::new();
@@ -267,12 +247,7 @@ impl Matcher for Pattern {
 
     fn find_candidate_line(&self, haystack: &[u8]) -> Result<Option<LineMatchKind>, String> {
         Ok(match &self.engine {
-            _ if let Some(plain) = &self.plain => {
-                plain.find(haystack).map(LineMatchKind::Confirmed)
-            }
-            _ if let Some(sieve) = &self.sieve => {
-                sieve.find(haystack).map(LineMatchKind::Candidate)
-            }
+            _ if let Some(sieve) = &self.sieve => sieve.find(haystack),
             Engine::Linear(regex) => regex.find_candidate_line(haystack).unwrap_or_default(),
             Engine::Backtracking(engine) => {
                 engine.candidate(haystack).map(LineMatchKind::Candidate)

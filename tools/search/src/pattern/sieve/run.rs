@@ -15,7 +15,7 @@ pub struct Run {
 }
 
 impl Run {
-    /// None if ordinary text is full of such runs.
+    /// A match is `length` bytes or more, none of them among `stops`. None if ordinary text is full of such runs.
     pub fn new(length: usize, stops: &ByteSet) -> Option<Self> {
         let rare_from = match stops.contains(b' ') {
             false => LONG_LINE,
