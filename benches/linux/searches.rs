@@ -71,29 +71,27 @@ pub fn tools(rig: &Rig, report: &mut Report) {
         by_name(rig.official(&tree), "**/*atomic*.rs", false).0,
     );
 
-    let rg = |round: usize| output(rig.rg(&tree).args([PATTERNS[round % PATTERNS.len()], "."]));
-    let grep = |server: &mut Server, round: usize| {
-        let (time, found) =
-            server.call("grep_files", json!({"pattern": PATTERNS[round % PATTERNS.len()]}));
+    let rg = |pattern: &str| output(rig.rg(&tree).args([pattern, "."]));
+    let grep = |server: &mut Server, pattern: &str| {
+        let (time, found) = server.call("grep_files", json!({"pattern": pattern}));
         (time, places(&found))
     };
-    (0..PATTERNS.len())
-        .for_each(|round| assert_eq!(grep(&mut rig.serve(&tree), round).1, places(&rg(round).1)));
-    let [ours, theirs] =
-        race(18, 1, [&mut |round| grep(&mut rig.serve(&tree), round).0, &mut |round| rg(round).0]);
-    report.race("first content search", ours, "`rg`", theirs);
-
-    for (name, pattern) in [("a long run", "[A-Z]{30}"), ("short runs", r"[A-Z]{5}\s+\d{5}\s")] {
-        let rg = || output(rig.rg(&tree).args([pattern, "."]));
-        let grep = || rig.serve(&tree).call("grep_files", json!({"pattern": pattern}));
-        assert_eq!(places(&grep().1), places(&rg().1));
-        let [ours, theirs] = race(11, 1, [&mut |_| grep().0, &mut |_| rg().0]);
-        report.race(&format!("the same with no literal: {name}"), ours, "`rg`", theirs);
+    for (work, patterns, turns) in [
+        ("first content search", PATTERNS, 18),
+        ("the same with no literal: a long run", &["[A-Z]{30}"], 11),
+        ("the same with no literal: short runs", &[r"[A-Z]{5}\s+\d{5}\s"], 11),
+    ] {
+        let first = |pattern| grep(&mut rig.serve(&tree), pattern);
+        patterns.iter().for_each(|pattern| assert_eq!(first(pattern).1, places(&rg(pattern).1)));
+        let nth = |round: usize| patterns[round % patterns.len()];
+        let [ours, theirs] =
+            race(turns, 1, [&mut |round| first(nth(round)).0, &mut |round| rg(nth(round)).0]);
+        report.race(work, ours, "`rg`", theirs);
     }
 
     // An agent thinks between searches, and someone edits a file before each.
     let (mut server, mut times) = (rig.serve(&tree), (Vec::new(), Vec::new()));
-    grep(&mut server, 0);
+    grep(&mut server, PATTERNS[0]);
     for round in 1..=30 {
         std::thread::sleep(Duration::from_millis(300));
         let (path, size) =
@@ -102,7 +100,8 @@ pub fn tools(rig: &Rig, report: &mut Report) {
         edited
             .write_all(b"\n// fn deserialize_ignored_any< MAX_DEPTH struct StackOverflow\n")
             .unwrap();
-        let ((ours, found), (theirs, expected)) = (grep(&mut server, round), rg(round));
+        let pattern = PATTERNS[round % PATTERNS.len()];
+        let ((ours, found), (theirs, expected)) = (grep(&mut server, pattern), rg(pattern));
         edited.set_len(*size).unwrap();
         assert_eq!(found, places(&expected));
         times.0.push(ours);
