@@ -45,6 +45,15 @@ fn grep_refuses_a_word_edge_beside_a_latin_1_letter() {
     assert!(text.starts_with("2\n") && text.contains("(set LC_ALL=C) is not supported"), "{text}");
 }
 
+/// ripgrep itself anchors these at the ends of whatever it has read.
+#[test]
+fn rg_anchors_at_the_ends_of_each_record() {
+    let scratch = Scratch::new();
+    scratch.write("f", "ab\0b1\0cb\0b2\0");
+    let line = r"rg --null-data -c '\Ab' f; rg --null-data -c 'b\z' f";
+    assert_eq!(scratch.serve_allowing().shell(line).ok(), "2\x002\x00");
+}
+
 /// The recordings are of grep 3.8, whose `\w` knew only ASCII.
 #[test]
 fn a_perl_word_is_of_any_script_as_in_later_greps() {
